@@ -1,0 +1,1 @@
+"""A rule engine and prover for the tiling of broadcast operators."""
