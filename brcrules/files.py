@@ -7,6 +7,8 @@ import os
 import re
 import secrets
 import shutil
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from .errors import BrcError
@@ -65,20 +67,27 @@ def refuse_binary(head: bytes, encoding: str | None, name: str) -> None:
 
 def write_whole(path: str | Path, text: str) -> None:
     """Write UTF-8 text so that `path` holds either its old content or all of the new."""
-    data = text.encode("utf-8", "backslashreplace")
-    target = Path(path)
+    write_together({Path(path): text})
+
+
+def write_together(texts: Mapping[Path, str]) -> None:
+    """Like `write_whole` for files that must agree: none is replaced until all are drafted."""
+    drafts: dict[Path, Path] = {}
     try:
-        if target.exists() and not target.is_file():
-            target.write_bytes(data)  # a pipe or device cannot be replaced
-            return
-        target = target.resolve()
-        draft = target.with_name(f".{secrets.token_hex(6)}.draft")
-        try:
+        for path, text in texts.items():
+            data = text.encode("utf-8", "backslashreplace")
+            if path.exists() and not path.is_file():
+                path.write_bytes(data)  # a pipe or device cannot be replaced
+                continue
+            draft = drafts[path] = path.resolve().with_name(f".{secrets.token_hex(6)}.draft")
             draft.write_bytes(data)
-            if target.exists():
-                shutil.copymode(target, draft)
-            os.replace(draft, target)
-        finally:
-            draft.unlink(missing_ok=True)
+            if path.exists():
+                shutil.copymode(path, draft)
+        for path, draft in drafts.items():
+            os.replace(draft, path.resolve())
     except OSError as error:
         raise BrcError(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()

@@ -13,3 +13,14 @@ SEARCH_STEPS = 1 << 20
 RANK = 32
 INPUTS = 16
 EXTENT = (1 << 63) - 1
+
+# Case files. JSON Lines streams, so only its lines are limited; the other formats are read whole.
+CASE_FILE_CHARS = 1 << 25
+CASE_FILE_ROWS = 1_000_000
+CASE_LINE_CHARS = 1 << 20
+CASE_CELL_CHARS = 1 << 16
+CASE_COLUMNS = 1 << 14
+CASE_NESTING = 64
+CASE_TITLE_LINES = 100
+YAML_ALIAS_CHARS = 1 << 24
+JSON_SYNTAX_ERRORS = 200

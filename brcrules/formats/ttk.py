@@ -1,0 +1,162 @@
+"""TTK's CSV: reading its kernel and ACLNN layouts, and writing the kernel layout."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..case import Case, Shape, broadcast_shape, show_shape
+from ..dtypes import SIZES
+from ..errors import BrcError
+from .cells import csv_text, plain, value_of
+from .operators import output_dtype, snake_case, value_ranges
+from .remark import read_remark, write_remark
+from .row import NoBroadcast, Row, dtype_list, shape_list
+
+# TTK's own checker wants this order.
+COLUMNS = (
+    *("testcase_name", "network_name", "op_name", "input_shapes", "input_dtypes", "input_formats"),
+    *("output_shapes", "output_dtypes", "output_formats"),
+    *("input_ori_shapes", "input_ori_formats", "output_ori_shapes", "output_ori_formats"),
+    *("attributes", "input_data_ranges", "precision_tolerances", "absolute_precision"),
+    *("output_inplace_indexes", "output_shape_unknown_indexes", "is_enabled", "remark", "soc_series", "priority"),
+    *("dump_file_prefix", "manual_input_binaries", "manual_golden_binaries"),
+)
+ACLNN_COLUMNS = ("api_name", "tensor_view_shapes", "tensor_dtypes", "tensor_formats", "output_tensor_indexes")
+_NAME = re.compile(r"case[0-9]{4,}_[A-Za-z0-9_]+")
+_BLOCKED_FORMAT = re.compile(r"FRACTAL|NZ|[CN]0")
+_DEVICE_BYTES = 30 << 30
+_TOLERANCES = {"bfloat16": 0.004, "float16": 0.001, "complex32": 0.001}
+
+
+def read_kernel(values: Mapping[str, Any], row: Row) -> None:
+    _begin(values, row, "op_name")
+    shapes = shape_list(value_of(values, "input_shapes"), "input_shapes")
+    case = row.set_inputs(shapes, dtype_list(value_of(values, "input_dtypes"), len(shapes), "input_dtypes"))
+    _require_dense(value_of(values, "input_formats"))
+    try:
+        _compare_outputs(value_of(values, "output_shapes"), case, row)
+    except BrcError as error:
+        row.warnings.append(f"the declared output was not checked: {error}")
+
+
+def read_aclnn(values: Mapping[str, Any], row: Row) -> None:
+    """Here one list holds the inputs and the outputs."""
+    _begin(values, row, "api_name")
+    shapes = shape_list(value_of(values, "tensor_view_shapes"), "tensor_view_shapes")
+    dtypes = dtype_list(value_of(values, "tensor_dtypes"), len(shapes), "tensor_dtypes")
+    api = (row.operator or "").lower()
+    in_place = "inplace" in api or api.endswith("_")
+    marked = value_of(values, "output_tensor_indexes")
+    if marked is None and api.startswith("aclnn") and not in_place and shapes:
+        row.warnings.append("output_tensor_indexes is blank; the last tensor is taken for the output")
+        marked = -1
+    indexes = [] if marked is None else marked if isinstance(marked, list) else [marked]
+    if not all(isinstance(index, int) and -len(shapes) <= index < len(shapes) for index in indexes):
+        raise BrcError(f"output_tensor_indexes {indexes!r:.60} must be positions among the {len(shapes)} tensors")
+    outputs = {index % len(shapes) for index in indexes}
+    inputs = [n for n in range(len(shapes)) if n not in outputs or (in_place and n == 0)]
+    case = row.set_inputs([shapes[n] for n in inputs], [dtypes[n] for n in inputs])
+    _require_dense(value_of(values, "tensor_formats"))
+    _compare_outputs([shapes[n] for n in sorted(outputs)], case, row)
+
+
+def refuse_old(values: Mapping[str, Any], row: Row) -> None:
+    _begin(values, row, "op_name")
+    raise BrcError("the old TTK layout (stc_inputs, dyn_inputs) is not read; use input_shapes and input_dtypes")
+
+
+def _begin(values: Mapping[str, Any], row: Row, operator_column: str) -> None:
+    row.name(values.get("testcase_name") or None, values.get(operator_column))
+    enabled = plain(values.get("is_enabled", "")).lower()
+    row.disabled = enabled in ("false", "0", "0.0", "no")
+    if not row.disabled and enabled not in ("", "true", "1", "1.0", "yes"):
+        raise BrcError(f"is_enabled must be True or False, not `{enabled:.60}`")
+    row.id, row.params = read_remark(values.get("remark"), row.id)
+
+
+def _require_dense(formats: Any) -> None:
+    """Plain labels such as NCHW only name the axes; a blocked format pads and reorders them."""
+    for name in formats if isinstance(formats, list) else [formats]:
+        if isinstance(name, str) and _BLOCKED_FORMAT.search(name.upper()):
+            raise NoBroadcast(f"format {name} is blocked, not dense")
+
+
+def _broadcast(case: Case) -> Shape | None:
+    try:
+        return broadcast_shape(case.shapes)
+    except BrcError:
+        return None
+
+
+def _compare_outputs(declared: Any, case: Case, row: Row) -> None:
+    out = _broadcast(case)
+    if declared is None or out is None:
+        return
+    if isinstance(declared, str) and declared.upper() == "ELEWISE":
+        # ELEWISE is the largest extent of each axis, so it turns 0 against 1 into 1.
+        declared = [[max(s[axis] for s in case.shapes if len(s) >= -axis) for axis in range(-len(out), 0)]]
+    for shape in [declared] if isinstance(declared, str) else shape_list(declared, "output_shapes"):
+        # TTK holds a rank-0 tensor as (1,).
+        if shape is not None and (shape or [1]) != (list(out) or [1]):
+            shown = show_shape(shape) if isinstance(shape, list) else shape
+            row.warnings.append(f"the declared output {shown!s:.200} is not the NumPy broadcast {show_shape(out)}")
+            return
+
+
+def write(cases: Sequence[tuple[Case, str]], operator: str) -> str:
+    rows = []
+    for (case, why), name in zip(cases, _names(cases)):
+        inputs, output, dtype = case.shapes, (_output(case),), output_dtype(operator, case)
+        tolerance = _TOLERANCES.get(dtype, 0.0001)
+        row: dict[str, object] = {
+            "testcase_name": name,
+            "op_name": snake_case(operator),
+            "input_dtypes": case.dtypes,
+            "output_dtypes": (dtype,),
+            "attributes": {},
+            "input_data_ranges": tuple(value_ranges(operator, case)),
+            "precision_tolerances": ((tolerance, tolerance),),
+            "absolute_precision": 1e-8,
+            "is_enabled": True,
+            "remark": write_remark(case, why, name),
+            "priority": 0,
+        }
+        for side, shapes in (("input", inputs), ("output", output)):
+            row |= dict.fromkeys((f"{side}_shapes", f"{side}_ori_shapes"), shapes)
+            row |= dict.fromkeys((f"{side}_formats", f"{side}_ori_formats"), ("ND",) * len(shapes))
+        row |= dict.fromkeys(("output_inplace_indexes", "output_shape_unknown_indexes"), ())
+        row |= dict.fromkeys(("manual_input_binaries", "manual_golden_binaries"), ())
+        rows.append(row)
+    return csv_text(COLUMNS, rows)
+
+
+def _output(case: Case) -> Shape:
+    out = _broadcast(case)
+    return case.shapes[0] if out is None else out
+
+
+def _names(cases: Sequence[tuple[Case, str]]) -> list[str]:
+    """Unique names such as `case0001_tail`: the ids themselves if they all are such names."""
+    ids = [str(case.id) for case, _ in cases]
+    if len(set(ids)) == len(ids) and all(map(_NAME.fullmatch, ids)):
+        return ids
+    names = []
+    for number, (case, why) in enumerate(cases, 1):
+        words = re.findall(r"[a-z0-9]+", (why if case.id is None else str(case.id)).lower())
+        names.append(f"case{number:04}_{'_'.join(words)[:40].rstrip('_') or 'broadcast'}")
+    return names
+
+
+def caveats(case: Case) -> list[str]:
+    """What TTK will not do with a case as it is written."""
+    found = []
+    if _broadcast(case) is None:
+        found.append("the shapes do not broadcast, so the first input's shape is written as the output")
+    sizes = [SIZES[dtype] for dtype in case.dtypes]
+    tensors = zip((*case.shapes, _output(case)), (*sizes, max(sizes)))
+    if sum(math.prod(shape) * size for shape, size in tensors) > _DEVICE_BYTES:
+        found.append("the tensors take over 30 GiB, which TTK refuses by default")
+    return found
