@@ -18,7 +18,7 @@ COLUMNS = ("operator", "case_id", "input_shape", "dtype", "attrs", "value_range"
 def read(values: Mapping[str, Any], row: Row) -> None:
     name = values.get("case_id")
     if isinstance(name, str):
-        number = integer(plain(name))
+        number = integer(plain(name).removesuffix(".0"))
         name = (name.strip() or None) if number is None else number
     row.name(name, values.get("operator"))
     row.id, row.params = read_remark(values.get("note"), row.id)

@@ -13,6 +13,7 @@ from .. import limits
 from ..errors import BrcError
 from .entry import TOO_BIG, TOO_DEEP
 
+FENCE = "```"  # around text that was pasted from Markdown
 _TOKEN = re.compile(r"""'[^']*'|"[^"]*"|[-+\w.]+|\S""")
 _INTEGER = re.compile(r"[-+]?(0|[1-9](_?[0-9])*)")
 _CLOSER = {"(": ")", "[": "]"}

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from .. import limits
 from ..errors import BrcError
 from . import cann_bench, ttk
-from .cells import key_of
+from .cells import FENCE, key_of
 from .entry import Entry, at_line, unreadable
 from .row import RowReader, read_row
 
@@ -38,7 +38,7 @@ def delimiter_of(line: str) -> str | None:
 
 
 def read(text: str, name: str) -> Iterator[Entry]:
-    if text.count("\n") > 2 * limits.CASE_FILE_ROWS:
+    if text.count("\n") > limits.CASE_FILE_ROWS + limits.CASE_TITLE_LINES:
         raise BrcError(f"{name} is over the limit of {limits.CASE_FILE_ROWS} rows; JSON Lines has no such limit")
     lines = text.split("\n")
     columns: list[str] = []
@@ -48,10 +48,10 @@ def read(text: str, name: str) -> Iterator[Entry]:
         line, number = lines[position], position + 1
         position += 1
         # A header can come again, where files were joined.
-        if found := delimiter_of(line):
+        if not (columns and line.startswith("#")) and (found := delimiter_of(line)):
             delimiter, columns = found, _columns(line, found)
             reader = _reader(columns, f"{name}, line {number}")
-        elif columns and line.strip():
+        elif columns and line.strip() and not line.startswith(FENCE):
             try:
                 cells, position = _record(lines, number - 1, delimiter, len(columns))
             except BrcError as error:
@@ -103,12 +103,14 @@ def _record(lines: list[str], first: int, delimiter: str, width: int) -> tuple[l
         raise BrcError(_LONG_CELL)
     if line.count('"') % 2:
         # Either a cell holds a line break, or a stray quote is about to swallow the rows below.
-        below = (lines[n] + "\n" for n in range(first, len(lines)))
+        below = (part + "\n" for part in lines[first : first + limits.CASE_ROW_LINES])
         reader = csv.reader(below, delimiter=delimiter, skipinitialspace=True, strict=True)
         try:
             whole = next(reader)
         except csv.Error:
-            raise BrcError('a quote (") is not closed') from None
+            raise BrcError(
+                f'a quote (") is not closed at the end of a cell within {limits.CASE_ROW_LINES} lines'
+            ) from None
         if reader.line_num > 1 and len(cells) >= width <= len(_split(lines[end], delimiter)):
             raise BrcError('a quote (") is not closed')
         cells, end = whole, first + reader.line_num

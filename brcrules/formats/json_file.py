@@ -12,14 +12,14 @@ from ..case import Case
 from ..errors import BrcError
 from ..files import decode_narrow
 from . import atk, cann_bench
-from .cells import key_of
+from .cells import FENCE, key_of
 from .entry import TOO_BIG, TOO_DEEP, Entry, at_line, checked_id, checked_params, unreadable
 from .row import read_row
 
-COMMENTS = ("#", "//")
+COMMENTS = ("#", "//", FENCE)
 _OWN_KEYS = frozenset(("id", "shapes", "dtypes", "params"))
 _CASE_KEY = re.compile(r"""["']\s*(shapes|dtypes|inputs|input_shape|cases)\s*["']\s*:""", re.IGNORECASE)
-_BETWEEN_VALUES = re.compile(r"(?:[\s,\ufeff]+|(?:#|//)[^\n]*){0,1000}")
+_BETWEEN_VALUES = re.compile(rf"[\s,\ufeff]+|({'|'.join(COMMENTS)}).*")
 _FIRST_KEY = re.compile(r'\{\s*("\w+")')
 _decode = json.JSONDecoder().raw_decode
 
@@ -44,17 +44,17 @@ def read_lines(lines: Iterable[str | None]) -> Iterator[Entry]:
         if line.startswith(COMMENTS):
             continue
         # Joining two files can leave two cases on one line.
-        while line:
+        position = 0
+        while position < len(line):
             try:
-                value, end = _parse(line, 0)
+                value, end = _parse(line, position)
             except BrcError as error:
                 yield unreadable(number, error)
                 break
-            if not isinstance(value, dict):
-                yield _entry(value, number)
-                break
             yield _entry(value, number)
-            line = line[end:].lstrip(", \t\ufeff")
+            if end == len(line) or not isinstance(value, dict):
+                break
+            position = _skip(line, end)
 
 
 def read_document(text: str, name: str) -> Iterator[Entry]:
@@ -90,7 +90,7 @@ def read_document(text: str, name: str) -> Iterator[Entry]:
 
 
 def _skip(text: str, position: int) -> int:
-    while (gap := _BETWEEN_VALUES.match(text, position)) and gap.end() > position:
+    while gap := _BETWEEN_VALUES.match(text, position):
         position = gap.end()
     return position
 

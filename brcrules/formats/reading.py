@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from .. import limits
@@ -32,14 +33,15 @@ def read_cases(path: str | Path) -> Iterator[Entry]:
 def _recognise(source: Source) -> tuple[Iterator[Entry], bool]:
     """The file's entries, and whether its format is one that is read whole."""
     seen = 0
-    in_object = False
-    for line in source.peek():
+    in_object = commented_header = False
+    for line in islice(source.peek(), limits.CASE_FILE_ROWS):
         text = line.lstrip("\ufeff").strip()
-        # A header may be commented out, as numpy.savetxt writes it.
-        if not text.startswith(("{", "[")) and csv_file.delimiter_of(text):
-            return csv_file.read(source.whole(), source.name), True
+        is_header = not text.startswith(("{", "[")) and bool(csv_file.delimiter_of(text))
         if not text or text.startswith(json_file.COMMENTS):
+            commented_header |= is_header
             continue
+        if is_header:
+            return csv_file.read(source.whole(), source.name), True
         # A line such as `{"id": 1,` is a broken line of JSON Lines, unless the next one continues it.
         continues = in_object and text.startswith(('"', "[", "]", "}"))
         if continues or (not seen and _JSON_ARRAY.match(text)):
@@ -59,6 +61,11 @@ def _recognise(source: Source) -> tuple[Iterator[Entry], bool]:
         from . import yaml_file
 
         return yaml_file.read(whole), True
+    # Only now, since any format may have a comment that lists the columns.
+    if commented_header:
+        return csv_file.read(whole, source.name), True
+    if re.match(r'\s*\{\s*"', whole):
+        return json_file.read_document(whole, source.name), True
     raise BrcError(
         f"{source.name} is not a case file: expected JSON with `shapes` or ATK's `inputs`, YAML with `cases:`, or CSV "
         f"with a column `input_shape`, `input_shapes` or `tensor_view_shapes` within {limits.CASE_TITLE_LINES} lines"

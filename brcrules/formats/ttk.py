@@ -71,8 +71,8 @@ def refuse_old(values: Mapping[str, Any], row: Row) -> None:
 def _begin(values: Mapping[str, Any], row: Row, operator_column: str) -> None:
     row.name(values.get("testcase_name") or None, values.get(operator_column))
     enabled = plain(values.get("is_enabled", "")).lower()
-    row.disabled = enabled in ("false", "0", "0.0", "no")
-    if not row.disabled and enabled not in ("", "true", "1", "1.0", "yes"):
+    row.disabled = bool(re.fullmatch(r"false|no|0(\.0*)?(e\+?0+)?", enabled))
+    if not row.disabled and not re.fullmatch(r"|true|yes|1(\.0*)?(e\+?0+)?", enabled):
         raise BrcError(f"is_enabled must be True or False, not `{enabled:.60}`")
     row.id, row.params = read_remark(values.get("remark"), row.id)
 

@@ -15,14 +15,14 @@ import yaml
 from .. import limits
 from ..errors import BrcError
 from . import cann_bench
-from .cells import integer, key_of
+from .cells import FENCE, integer, key_of
 from .entry import TOO_DEEP, Entry, unreadable
 from .row import read_row
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _ITEM = re.compile(r"( *)-(\s|$)")
 _OPEN_KEY = re.compile(r"""\s*["']?([\w-]+)["']?\s*:\s*(&\S+\s*)?(#.*)?$""")
-_SILENT = re.compile(r"\s*(#|$)|%|(---|\.\.\.)\s*(#|$)")
+_SILENT = re.compile(rf"\s*(#|$)|%|{FENCE}|(---|\.\.\.)\s*(#|$)")
 
 
 class _Node(NamedTuple):

@@ -35,7 +35,7 @@ BENCH_CSV = """operator,case_id,input_shape,dtype,note
 Add,1,"[[4, 3], [3]]","[""float16""]",对齐
 Add,2,"[[2, 1], [5]]","['int8', 'FP32']",
 """
-BENCH_YAML = """# a comment
+BENCH_YAML = """# operator, case_id, input_shape, dtype
 base: &base {operator: Add, dtype: [float16]}
 cases:
 - <<: *base
@@ -55,12 +55,14 @@ SAMPLES = {
     "wrapped": json.dumps({"cases": OBJECTS}),
     "atk": json.dumps(ATK),
     "csv": BENCH_CSV,
+    "commented header": "# " + BENCH_CSV,
     "titled csv": "My cases,,\n\n" + BENCH_CSV.replace("input_shape", "Input Shape").replace("\n", "\n,,,\n"),
     "semicolons": "case_id;input_shape;dtype\n1;[[4,3],[3]];float16\n2;[[2,1],[5]];int8，float32\n",
     "tabs": 'case_id\tinput_shape\tdtype\tnote\n1\t((4,3),(3,))\thalf\t"a\nb"\n2\t[[2,1],[5]]\t(int8,float)\n',
     "yaml": BENCH_YAML,
     "indented yaml": re.sub(r"(?m)^(?=[- ])", "  ", BENCH_YAML),
 }
+SAMPLES |= {f"fenced {name}": f"```\n{SAMPLES[name]}\n```\n" for name in ("jsonl", "array", "csv", "yaml")}
 TTK = "testcase_name,op_name,input_shapes,input_dtypes,output_shapes,input_formats,is_enabled\n"
 GOOD = '{"shapes": [[2]], "dtypes": ["int8"]}\n'
 
