@@ -72,9 +72,9 @@ def parse_shape(shape: Sequence[int] | str) -> Shape:
     for extent in shape:
         if type(extent) is not int and (isinstance(extent, bool) or not isinstance(extent, Integral)):
             raise BrcError(f"an extent must be an integer, not {extent!r:.60}")
-        if extent < 0:
+        if int(extent) < 0:
             raise BrcError(f"extent {extent} is negative; a case needs concrete shapes")
-        if extent > limits.EXTENT:
+        if int(extent) > limits.EXTENT:
             raise BrcError("an extent is over the limit of 2^63 - 1")
     return tuple(map(int, shape))
 

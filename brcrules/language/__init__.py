@@ -1,0 +1,1 @@
+"""The rule language: from the text of a pack to its checked decision graph."""

@@ -1,0 +1,192 @@
+"""The built-in functions and operator symbols: for each, its signature, its meaning and its checks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from .. import limits
+from . import terms as T
+from .source import PackError
+from .syntax import Expr
+from .terms import Bool, Int, Term
+from .trace import DIVISION_BY_ZERO, INDEX, NEGATIVE_DIVISION, OVERFLOW, Trace
+from .types import BOOL, INT, INTS, TENSOR, WIDTHS, Type
+from .values import Tensor, Value, strides_of
+
+
+@dataclass(frozen=True)
+class Builtin:
+    params: dict[str, Type | None]  # None: the type checker has a rule of its own for it
+    result: Type | None
+    run: Callable[..., Value]  # (trace, expr, *arguments)
+    defaults: dict[str, int]
+
+
+BUILTINS: dict[str, Builtin] = {}
+Run = Callable[..., Value]
+
+
+def builtin(
+    name: str, result: Type | None, defaults: dict[str, int] | None = None, /, **params: Type | None
+) -> Callable[[Run], Run]:
+    def register(run: Run) -> Run:
+        BUILTINS[name] = Builtin(params, result, run, defaults or {})
+        return run
+
+    return register
+
+
+def fit(trace: Trace, expr: Expr, x: Int, width: str = "i64") -> Int:
+    lo, hi = WIDTHS[width]
+    if isinstance(x, Term) or not lo <= x <= hi:
+        trace.check(OVERFLOW, T.within(x, lo, hi), expr, "{} does not fit {}", x, width)
+    return x
+
+
+def check_length(expr: Expr, length: int) -> None:
+    if length > limits.LIST_LENGTH:
+        raise PackError(expr.span, f"a list of {length:,} items is over the limit of {limits.LIST_LENGTH:,}")
+
+
+@builtin("+", None, a=None, b=None)
+def plus(trace: Trace, expr: Expr, a: Value, b: Value) -> Value:
+    if isinstance(a, tuple):
+        check_length(expr, len(a) + len(b))
+        return a + b
+    return fit(trace, expr, T.add(a, b))
+
+
+@builtin("-", INT, a=INT, b=INT)
+def minus(trace: Trace, expr: Expr, a: Int, b: Int) -> Int:
+    return fit(trace, expr, T.sub(a, b))
+
+
+@builtin("*", None, a=None, b=None)
+def times(trace: Trace, expr: Expr, a: Value, b: Int) -> Value:
+    if isinstance(a, tuple):
+        count = trace.known(T.maximum(b, 0), expr)
+        check_length(expr, len(a) * count)
+        return a * count
+    return fit(trace, expr, T.mul(a, b))
+
+
+def _division(op: str) -> Run:
+    def run(trace: Trace, expr: Expr, a: Int, b: Int) -> Int:
+        trace.check(DIVISION_BY_ZERO, T.not_(T.eq(b, 0)), expr, "division of {} by zero", a)
+        signs = T.and_(T.le(0, a), T.le(0, b))
+        trace.check(NEGATIVE_DIVISION, signs, expr, "C and Python round {} over {} differently", a, b)
+        return fit(trace, expr, T.BUILD[op](a, b))
+
+    return run
+
+
+divide = builtin("//", INT, a=INT, b=INT)(_division("div"))
+remainder = builtin("%", INT, a=INT, b=INT)(_division("mod"))
+divide_up = builtin("cdiv", INT, a=INT, b=INT)(_division("cdiv"))
+
+
+@builtin("**", INT, base=INT, exponent=INT)
+def power(trace: Trace, expr: Expr, base: Int, exponent: Int) -> Int:
+    trace.check(OVERFLOW, T.within(exponent, 0, 63), expr, "the exponent {} is outside the limit of 0..63", exponent)
+    count = trace.known(T.maximum(T.minimum(exponent, 63), 0), expr, shapes_list=False)
+    result: Int = 1
+    for _ in range(count):
+        result = times(trace, expr, result, base)
+    return result
+
+
+def equal(trace: Trace, expr: Expr, a: Value, b: Value) -> Bool:
+    a, b = trace.settled(a, expr), trace.settled(b, expr)
+    if isinstance(a, tuple):
+        trace.spend(len(a), expr)
+        return len(a) == len(b) and T.and_(*(equal(trace, expr, x, y) for x, y in zip(a, b)))
+    return T.eq(a.index, b.index) if isinstance(a, Tensor) else T.eq(a, b)
+
+
+def member(trace: Trace, expr: Expr, a: Value, items: Sequence[Value]) -> Bool:
+    trace.spend(len(items), expr)
+    return T.or_(*(equal(trace, expr, a, item) for item in items))
+
+
+builtin("==", BOOL, a=None, b=None)(equal)
+builtin("!=", BOOL, a=None, b=None)(lambda t, e, a, b: T.not_(equal(t, e, a, b)))
+builtin("in", BOOL, a=None, b=None)(member)
+builtin("not in", BOOL, a=None, b=None)(lambda t, e, a, b: T.not_(member(t, e, a, b)))
+builtin("<", BOOL, a=INT, b=INT)(lambda t, e, a, b: T.lt(a, b))
+builtin("<=", BOOL, a=INT, b=INT)(lambda t, e, a, b: T.le(a, b))
+builtin(">", BOOL, a=INT, b=INT)(lambda t, e, a, b: T.lt(b, a))
+builtin(">=", BOOL, a=INT, b=INT)(lambda t, e, a, b: T.le(b, a))
+builtin("not", BOOL, a=BOOL)(lambda t, e, a: T.not_(a))
+builtin("<<", INT, a=INT, b=INT)(lambda t, e, a, b: times(t, e, a, power(t, e, 2, b)))
+builtin(">>", INT, a=INT, b=INT)(lambda t, e, a, b: divide(t, e, a, power(t, e, 2, b)))
+builtin("min", INT, a=INT, b=INT)(lambda t, e, a, b: T.minimum(a, b))
+builtin("max", INT, a=INT, b=INT)(lambda t, e, a, b: T.maximum(a, b))
+builtin("abs", INT, x=INT)(lambda t, e, x: T.maximum(x, minus(t, e, 0, x)))
+builtin("clamp", INT, x=INT, low=INT, high=INT)(lambda t, e, x, low, high: T.minimum(T.maximum(x, low), high))
+builtin("down", INT, x=INT, multiple=INT)(lambda t, e, x, m: times(t, e, divide(t, e, x, m), m))
+builtin("up", INT, x=INT, multiple=INT)(lambda t, e, x, m: times(t, e, divide_up(t, e, x, m), m))
+builtin("bit", BOOL, mask=INT, i=INT)(lambda t, e, m, i: T.eq(T.mod(divide(t, e, m, power(t, e, 2, i)), 2), 1))
+builtin("int", INT, condition=BOOL)(lambda t, e, condition: T.ite(condition, 1, 0))
+builtin("len", INT, items=None)(lambda t, e, items: len(items))
+builtin("reversed", None, items=None)(lambda t, e, items: items[::-1])
+
+
+def _cast(width: str) -> Run:
+    return lambda trace, expr, x: fit(trace, expr, x, width)
+
+
+for _width in WIDTHS:
+    builtin(_width, INT, x=INT)(_cast(_width))
+
+
+def range_length(trace: Trace, expr: Expr, start: Int, stop: Int, step: Int) -> Int:
+    trace.check(DIVISION_BY_ZERO, T.not_(T.eq(step, 0)), expr, "the step of a range is zero")
+    backwards = T.bounds(step)[1] < 0
+    span, stride = (T.sub(start, stop), T.sub(0, step)) if backwards else (T.sub(stop, start), step)
+    return T.maximum(T.cdiv(span, stride), 0)
+
+
+@builtin("range", INTS, {"step": 1}, start=INT, stop=INT, step=INT)
+def _range(trace: Trace, expr: Expr, start: Int, stop: Int, step: Int) -> tuple[Int, ...]:
+    if isinstance(start, Term) and start.values:
+        start = trace.known(start, expr)
+    if isinstance(stop, Term) and stop.values:
+        stop = trace.known(stop, expr)
+    length = trace.known(range_length(trace, expr, start, stop, step), expr)
+    check_length(expr, length)
+    trace.spend(length, expr)
+    return tuple(T.add(start, T.mul(k, step)) for k in range(length))
+
+
+@builtin("strides", INTS, dims=INTS)
+def _strides(trace: Trace, expr: Expr, dims: Sequence[Int]) -> tuple[Int, ...]:
+    trace.spend(len(dims) ** 2, expr)
+    return tuple(fit(trace, expr, stride) for stride in strides_of(dims))
+
+
+@builtin("unravel", INTS, number=INT, extents=INTS)
+def _unravel(trace: Trace, expr: Expr, number: Int, extents: Sequence[Int]) -> tuple[Int, ...]:
+    """Row-major digits. The first is not wrapped, so a number that is too large runs past the end."""
+    trace.spend(len(extents) ** 2, expr)
+    digits = []
+    for k in reversed(range(len(extents))):
+        trace.hint(T.le(0, number))
+        trace.hint(T.lt(number, T.product(extents[: k + 1])))
+        digits.append(remainder(trace, expr, number, extents[k]) if k else number)
+        number = T.div(number, extents[k])
+    return tuple(reversed(digits))
+
+
+@builtin("offset", INT, tensor=TENSOR, coordinates=INTS)
+def _offset(trace: Trace, expr: Expr, tensor: Tensor, coordinates: Sequence[Int]) -> Int:
+    """Where the element that the output has at these leading coordinates lies in `tensor`."""
+    fits = len(coordinates) <= len(tensor.dims)
+    trace.check(INDEX, fits, expr, "{} coordinates for {} axes", len(coordinates), len(tensor.dims))
+    result: Int = 0
+    for coordinate, extent, stride in zip(coordinates, tensor.dims, tensor.strides):
+        if tensor.index < 0:
+            trace.hint(T.le(0, coordinate))
+            trace.hint(T.lt(coordinate, extent))
+        result = plus(trace, expr, result, times(trace, expr, coordinate, stride))
+    return result

@@ -1,0 +1,119 @@
+"""Finds a pack's file, and applies its edits to the pack that it extends."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from .. import limits
+from ..errors import BrcError, nearest
+from ..files import decode_text
+from .parse import Edit, parse
+from .source import PackError, Source
+from .syntax import Decl
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+# A wheel carries the rules inside the package; a checkout has them beside it.
+RULES = _PACKAGE / "rules" if (_PACKAGE / "rules").is_dir() else _PACKAGE.parent / "rules"
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A pack's declarations after `extends`, not yet checked."""
+
+    doc: str
+    decls: tuple[Decl, ...]
+    sources: tuple[Source, ...]
+    changes: tuple[str, ...]  # inherited invariants that were replaced or removed
+
+
+def bundled_packs() -> list[str]:
+    """The names of the packs that ship with brcrules."""
+    return sorted(path.relative_to(RULES).with_suffix("").as_posix() for path in RULES.rglob("*.brc"))
+
+
+def find_pack(name: str, beside: Path = Path()) -> Path:
+    """A bundled name wins over a file, so that it means the same in every folder."""
+    if name in bundled_packs():
+        return RULES / f"{name}.brc"
+    try:
+        for path in (beside / name, beside / f"{name}.brc"):
+            if path.exists() and not path.is_dir():
+                return path
+    except (OSError, ValueError):
+        pass
+    raise BrcError(f"there is no pack or file `{name}`; {nearest(name, bundled_packs())}")
+
+
+def read_tree(path: Path, chain: tuple[Path, ...] = ()) -> Tree:
+    file = parse(source := _read(path))
+    tree = Tree("", (), (), ())
+    if file.base is not None:
+        try:
+            base = find_pack(file.base.value, path.parent)
+        except BrcError as error:
+            raise PackError(file.base.span, str(error)) from None
+        chain = (*chain, path.resolve())
+        if base.resolve() in chain:
+            raise PackError(file.base.span, "`extends` is circular: " + " -> ".join(p.name for p in (*chain, base)))
+        if len(chain) > limits.EXTENDS_DEPTH:
+            raise PackError(file.base.span, f"`extends` goes deeper than the limit of {limits.EXTENDS_DEPTH}")
+        tree = read_tree(base, chain)
+    decls = tree.decls
+    for edit in file.edits:
+        decls = _apply(decls, edit, edit.path)
+    changes = _changed_invariants(tree.decls, decls, path.stem)
+    return Tree(file.doc, decls, (*tree.sources, source), tree.changes + changes)
+
+
+def _read(path: Path) -> Source:
+    name = f"rules/{path.relative_to(RULES).as_posix()}" if path.is_relative_to(RULES) else str(path)
+    try:
+        with path.open("rb") as file:
+            data = file.read(limits.PACK_BYTES + 1)
+    except OSError as error:
+        raise BrcError(f"cannot read {name}: {error.strerror}") from None
+    if len(data) > limits.PACK_BYTES:
+        raise BrcError(f"{name} is over the limit of {limits.PACK_BYTES:,} bytes for a pack")
+    return Source(name, decode_text(data, name).replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def _apply(decls: tuple[Decl, ...], edit: Edit, path: tuple[str, ...]) -> tuple[Decl, ...]:
+    names, result = [d.name for d in decls], list(decls)
+    name, new = path[0], edit.decl
+    if name not in names and (len(path) > 1 or edit.action != "add"):
+        inside = [f"`{d.name}.{name}`" for d in decls if any(inner.name == name for inner in d.body)]
+        hint = "did you mean " + " or ".join(inside) + "?" if inside else nearest(name, names)
+        raise PackError(edit.span, f"there is no `{name}` to {'add to' if edit.action == 'add' else edit.action}", hint)
+    if len(path) > 1:
+        at = names.index(name)
+        result[at] = decls[at].but(body=_apply(decls[at].body, edit, path[1:]))
+        return tuple(result)
+    if new is None:
+        return tuple(d for d in decls if d.name != name)
+    if edit.action == "override":
+        at = names.index(name)
+        old = result.pop(at)
+        new = new.but(width=new.width or (old.width if new.kind in ("value", "table", "function") else None))
+    elif name in names:
+        hint = "to replace it, write `name = override(...)`, or `@override` above a `def`"
+        raise PackError(edit.span, f"`{name}` is already defined, at {decls[names.index(name)].span}", hint)
+    else:
+        # A new rule goes just above its table's fallback, where it can still fire.
+        at = len(decls) - (new.kind == "rule" and bool(decls) and decls[-1].when is None)
+    if edit.before is not None:
+        others = [d.name for d in result]
+        if edit.before not in others:
+            raise PackError(edit.span, f"there is no `{edit.before}` to go before", nearest(edit.before, others))
+        at = others.index(edit.before)
+    result.insert(at, new)
+    return tuple(result)
+
+
+def _changed_invariants(old: tuple[Decl, ...], new: tuple[Decl, ...], by: str) -> tuple[str, ...]:
+    before, after = ({d.name: d for top in ds for d in top.walk() if d.kind == "invariant"} for ds in (old, new))
+    return tuple(
+        f"{name} was {'replaced' if name in after else 'removed'} by {by}"
+        for name, decl in before.items()
+        if after.get(name) is not decl
+    )

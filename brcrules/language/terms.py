@@ -1,0 +1,343 @@
+"""Terms: integers and conditions that may depend on unknowns.
+
+Each constructor takes and returns a plain `int` or `bool` wherever the value is known, so one interpreter
+serves for single cases and for whole spaces. Equal terms are one object. A term knows its range, and a
+comparison that the ranges decide folds to a constant.
+"""
+
+from __future__ import annotations
+
+import itertools
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeAlias
+
+from .operators import OPERATORS, Range
+
+FEW = 16  # a term with at most this many possible values lists them
+
+
+class Term:
+    """`op` is var, ite, le, eq, not, and, or, search, or a key of OPERATORS."""
+
+    __slots__ = ("__weakref__", "args", "axes", "hi", "id", "is_bool", "lo", "op", "values")
+    op: str
+    args: tuple[Any, ...]
+    id: int  # rises from operands to results
+    is_bool: bool
+    lo: int
+    hi: int
+    values: frozenset[int] | None
+    # (mask, limit): the value lies between 0 and the product of the non-zero output extents in the mask,
+    # and no such product exceeds the limit. It is what shows that most products of extents fit 64 bits.
+    axes: tuple[int, int] | None
+
+    def __bool__(self) -> bool:
+        raise TypeError("a term has no truth value; compare it with `is True` or `is False`")
+
+    def __repr__(self) -> str:
+        return self.show(4)
+
+    def show(self, depth: int) -> str:
+        if self.op == "var":
+            return str(self.args[0])
+        shown = [(a.show(depth - 1) if depth else "...") if isinstance(a, Term) else str(a) for a in self.args]
+        return f"{self.op}({', '.join(shown)})"
+
+
+Int: TypeAlias = "int | Term"
+Bool: TypeAlias = "bool | Term"
+
+_terms: weakref.WeakValueDictionary[tuple[str, tuple[Any, ...]], Term] = weakref.WeakValueDictionary()
+_ids = itertools.count()
+
+
+def _new(op: str, args: tuple[Any, ...], lo: int, hi: int, values: Any = None, axes: Any = None) -> Term:
+    term = _terms[op, args] = Term()
+    if values is None and hi - lo < FEW:
+        values = frozenset(range(lo, hi + 1))
+    term.op, term.args, term.id, term.is_bool = op, args, next(_ids), False
+    term.lo, term.hi, term.values, term.axes = lo, hi, values, axes
+    return term
+
+
+def condition(op: str, *args: Any) -> Term:
+    """A condition exactly as given, with no folding."""
+    term = _terms.get((op, args))
+    if term is None:
+        term = _new(op, args, 0, 1)
+        term.is_bool = True
+    return term
+
+
+def var(name: str, lo: int, hi: int, axis: int | None = None) -> Int:
+    """An unknown integer. With `axis`, it is that output extent, and `hi` also bounds the product of them all."""
+    if lo == hi:
+        return lo
+    known = _terms.get(("var", args := (name, lo, hi, axis)))
+    return known if known is not None else _new("var", args, lo, hi, None, None if axis is None else (1 << axis, hi))
+
+
+def flag(name: str) -> Term:
+    """An unknown condition."""
+    return condition("var", name)
+
+
+def bounds(x: Int) -> Range:
+    return (x.lo, x.hi) if isinstance(x, Term) else (x, x)
+
+
+def values(x: Int) -> frozenset[int] | None:
+    return x.values if isinstance(x, Term) else frozenset((x,))
+
+
+def _axes(x: Int) -> tuple[int, int] | None:
+    if isinstance(x, Term) and x.axes:
+        return x.axes
+    lo, hi = bounds(x)
+    return (0, 1) if lo >= 0 and hi <= 1 else None
+
+
+def _axes_of(op: str, a: Int, b: Int) -> tuple[int, int] | None:
+    left, right = _axes(a), _axes(b)
+    if op in ("mul", "max", "ite"):
+        if left and right and (op != "mul" or not left[0] & right[0]):
+            return left[0] | right[0], max(left[1], right[1])
+    elif op in ("div", "cdiv", "mod", "min") and bounds(a)[0] >= 0 and bounds(b)[0] >= 0:
+        return left if op in ("div", "cdiv") else right or left
+    elif op == "mod":
+        return right
+    return None
+
+
+def _integer(op: str, args: tuple[Any, ...], span: Range, few: Iterable[int] | None) -> Int:
+    lo, hi = span
+    if axes := _axes_of(op, *args[-2:]):
+        lo, hi = max(lo, 0), min(hi, axes[1])
+    listed = None if few is None else frozenset(few)
+    if listed is not None:
+        lo, hi = min(listed), max(listed)
+    return lo if lo == hi else _new(op, args, lo, hi, listed if listed and len(listed) <= FEW else None, axes)
+
+
+def _binary(op: str, shortcut: Callable[[Any, Any], Int | None]) -> Callable[[Int, Int], Int]:
+    operator = OPERATORS[op]
+    apply = operator.apply
+
+    def build(a: Int, b: Int) -> Int:
+        if not isinstance(a, Term) and not isinstance(b, Term):
+            return apply(a, b)
+        if (known := _terms.get((op, (a, b)))) is not None:
+            return known
+        if (short := shortcut(a, b)) is not None:
+            return short
+        left, right = values(a), values(b)
+        few = (apply(x, y) for x in left for y in right) if left and right else None
+        return _integer(op, (a, b), operator.bounds(bounds(a), bounds(b)), few)
+
+    return build
+
+
+def _lesser(a: Int, b: Int) -> Int | None:
+    return a if a is b or bounds(a)[1] <= bounds(b)[0] else b if bounds(b)[1] <= bounds(a)[0] else None
+
+
+def _greater(a: Int, b: Int) -> Int | None:
+    return a if a is b or bounds(a)[0] >= bounds(b)[1] else b if bounds(b)[0] >= bounds(a)[1] else None
+
+
+add = _binary("add", lambda a, b: b if a == 0 else a if b == 0 else None)
+sub = _binary("sub", lambda a, b: a if b == 0 else 0 if a is b else None)
+mul = _binary("mul", lambda a, b: b if a == 1 else a if b == 1 else None)
+div = _binary("div", lambda a, b: a if b == 1 else None)
+cdiv = _binary("cdiv", lambda a, b: a if b == 1 else None)
+mod = _binary("mod", lambda a, b: None)
+minimum = _binary("min", _lesser)
+maximum = _binary("max", _greater)
+
+
+def product(factors: Iterable[Int]) -> Int:
+    result: Int = 1
+    for factor in factors:
+        result = mul(result, factor)
+    return result
+
+
+def total(parts: Iterable[Int]) -> Int:
+    result: Int = 0
+    for part in parts:
+        result = add(result, part)
+    return result
+
+
+def is_bool(x: Any) -> bool:
+    return x.is_bool if isinstance(x, Term) else isinstance(x, bool)
+
+
+def le(a: Int, b: Int) -> Bool:
+    if not isinstance(a, Term) and not isinstance(b, Term):
+        return a <= b
+    (a_lo, a_hi), (b_lo, b_hi) = bounds(a), bounds(b)
+    if a is b or a_hi <= b_lo:
+        return True
+    return False if a_lo > b_hi else condition("le", a, b)
+
+
+def lt(a: Int, b: Int) -> Bool:
+    return not_(le(b, a))
+
+
+def within(x: Int, lo: Int, hi: Int) -> Bool:
+    return and_(le(lo, x), le(x, hi))
+
+
+def eq(a: Any, b: Any) -> Bool:
+    if not isinstance(a, Term):
+        if not isinstance(b, Term):
+            return bool(a == b)
+        a, b = b, a
+    if a is b:
+        return True
+    if a.is_bool:
+        return or_(and_(a, b), and_(not_(a), not_(b)))
+    (lo, hi), few = bounds(b), values(b)
+    if a.hi < lo or hi < a.lo or (a.values and few and a.values.isdisjoint(few)):
+        return False
+    return condition("eq", a, b)
+
+
+def not_(a: Bool) -> Bool:
+    if not isinstance(a, Term):
+        return not a
+    return a.args[0] if a.op == "not" else condition("not", a)
+
+
+def _junction(op: str, neutral: bool) -> Callable[..., Bool]:
+    def build(*clauses: Bool) -> Bool:
+        kept: dict[Term, None] = {}
+        for clause in clauses:
+            if not isinstance(clause, Term):
+                if bool(clause) != neutral:
+                    return not neutral
+            elif clause.op == op:
+                kept.update(dict.fromkeys(clause.args))
+            else:
+                kept[clause] = None
+        if len(kept) < 2:
+            return next(iter(kept), neutral)
+        if any(clause.op == "not" and clause.args[0] in kept for clause in kept):
+            return not neutral
+        return condition(op, *kept)
+
+    return build
+
+
+and_ = _junction("and", True)
+or_ = _junction("or", False)
+
+
+def implies(a: Bool, b: Bool) -> Bool:
+    return or_(not_(a), b)
+
+
+def ite(c: Bool, a: Any, b: Any) -> Any:
+    if not isinstance(c, Term):
+        return a if c else b
+    if a == b:
+        return a
+    if is_bool(a):
+        if not isinstance(a, Term):
+            return or_(c, b) if a else and_(not_(c), b)
+        if not isinstance(b, Term):
+            return implies(c, a) if b else and_(c, a)
+        return or_(and_(c, a), and_(not_(c), b))
+    if c.op == "not":
+        c, a, b = c.args[0], b, a
+    if (known := _terms.get(("ite", (c, a, b)))) is not None:
+        return known
+    (a_lo, a_hi), (b_lo, b_hi), left, right = bounds(a), bounds(b), values(a), values(b)
+    return _integer("ite", (c, a, b), (min(a_lo, b_lo), max(a_hi, b_hi)), left | right if left and right else None)
+
+
+def search(count: Int, index: Term, stop: Bool) -> Int:
+    """The first `index` below `count` at which `stop` holds, or else `count`, which is not negative."""
+    if stop is True or count == 0:
+        return 0
+    if stop is False:
+        return count
+    known = _terms.get(("search", args := (count, index, stop)))
+    return known if known is not None else _new("search", args, 0, bounds(count)[1])
+
+
+BUILD: dict[str, Callable[..., Any]] = {
+    "add": add,
+    "sub": sub,
+    "mul": mul,
+    "div": div,
+    "cdiv": cdiv,
+    "mod": mod,
+    "min": minimum,
+    "max": maximum,
+    "ite": ite,
+    "le": le,
+    "eq": eq,
+    "not": not_,
+    "and": and_,
+    "or": or_,
+    "search": search,
+}
+
+
+def walk(roots: Iterable[Any], seen: set[Term] | None = None) -> Iterator[Term]:
+    """Every term under the roots, once, operands before results."""
+    seen = set() if seen is None else seen
+    stack = [(root, False) for root in reversed(list(roots)) if isinstance(root, Term)]
+    while stack:
+        term, ready = stack.pop()
+        if ready:
+            yield term
+        elif term not in seen:
+            seen.add(term)
+            stack.append((term, True))
+            stack += [(a, False) for a in reversed(term.args) if isinstance(a, Term) and a not in seen]
+
+
+class Rewriter:
+    """Replaces terms by others and folds what follows from that. Results are remembered."""
+
+    def __init__(self, changes: dict[Term, Any]) -> None:
+        self.changes = changes
+        self.done = dict(changes)
+
+    def __call__(self, root: Any) -> Any:
+        done = self.done
+        if not isinstance(root, Term):
+            return root
+        stack = [] if root in done else [root]
+        while stack:
+            term = stack[-1]
+            operands = term.args
+            if term.op == "ite" and not isinstance(test := done.get(operands[0], term), Term):
+                operands = (operands[1 if test else 2],)  # leave the other branch alone
+            elif term.op == "ite" and operands[0] not in done:
+                operands = operands[:1]
+            if waiting := [a for a in operands if isinstance(a, Term) and a not in done]:
+                stack += waiting
+                continue
+            stack.pop()
+            if term not in done:
+                args = tuple([done.get(a, a) if isinstance(a, Term) else a for a in term.args])
+                result = term if args == term.args else BUILD[term.op](*args)
+                done[term] = self.changes.get(result, result) if isinstance(result, Term) else result
+        return done[root]
+
+
+def conjuncts(claim: Bool) -> list[Bool]:
+    """The separate conditions whose conjunction is `claim`."""
+    if not isinstance(claim, Term):
+        return [] if claim else [False]
+    if claim.op == "and":
+        return [part for clause in claim.args for part in conjuncts(clause)]
+    if claim.op == "not" and claim.args[0].op == "or":
+        return [part for clause in claim.args[0].args for part in conjuncts(not_(clause))]
+    return [claim]

@@ -1,0 +1,124 @@
+"""What an evaluation keeps track of: the branch it is in, and the checks that the pack must pass there."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from .. import limits
+from . import terms as T
+from .source import PackError
+from .syntax import Expr
+from .terms import Bool, Int, Term
+from .values import Choice, Value
+
+DIVISION_BY_ZERO = "no_division_by_zero"
+NEGATIVE_DIVISION = "no_negative_division"  # the only one that leaves a value, and so is not an error
+OVERFLOW = "no_overflow"
+INDEX = "indices_in_range"
+UNDEFINED = "no_undefined_value"
+CHECKS = {
+    DIVISION_BY_ZERO: "No divisor is zero.",
+    NEGATIVE_DIVISION: "No operand of a division is negative, where C and Python round differently.",
+    OVERFLOW: "Every value fits its declared width, and every intermediate fits 64 bits.",
+    INDEX: "Every index is inside its list.",
+    UNDEFINED: "Every value that is read has exactly one definition on that path, and every search finds one.",
+}
+MOST_OPTIONS = 64
+
+Guard = tuple[Term, ...]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Wherever all of `guard` hold, so should `holds`."""
+
+    name: str
+    guard: Guard
+    holds: Bool
+    node: str  # the key of the graph node that was being evaluated
+    expr: Expr | None = None
+    message: str = ""
+    assumed: Guard = ()  # the pack's assumptions that were settled before this point
+
+    @property
+    def broken(self) -> Bool:
+        return T.and_(*self.guard, T.not_(self.holds))
+
+
+class NoValue(Exception):
+    """A check has failed for certain in the current branch, which therefore gives no value."""
+
+
+class NeedsValue(Exception):
+    """An unknown decides the form of a list. The interpreter tries each value that it can have."""
+
+    def __init__(self, term: Term, shapes_list: bool) -> None:
+        self.term, self.shapes_list = term, shapes_list
+
+
+class Trace:
+    def __init__(self) -> None:
+        self.guard: Guard = ()
+        self.assumed: Guard = ()
+        self.node = ""
+        self.pins: dict[Term, int] = {}  # the values being tried for such unknowns
+        self.checks: list[Claim] = []
+        self.hints: list[Claim] = []  # likely lemmas; the prover uses those that it can prove
+        self.steps = 0
+
+    def check(self, name: str, holds: Bool, expr: Expr, message: str, *values: Value) -> None:
+        if holds is True or (isinstance(holds, Term) and holds in self.guard):
+            return
+        text = message.format(*("..." if isinstance(v, Term) else v for v in values))
+        self.checks.append(Claim(name, self.guard, holds, self.node, expr, text, self.assumed))
+        if holds is False and name != NEGATIVE_DIVISION:
+            raise NoValue
+
+    def hint(self, holds: Bool) -> None:
+        if isinstance(holds, Term):
+            self.hints.append(Claim("", self.guard, holds, self.node, assumed=self.assumed))
+
+    def spend(self, steps: int, expr: Expr) -> None:
+        self.steps += steps
+        if self.steps > limits.EXPANSION_STEPS:
+            raise PackError(expr.span, f"the pack expands past the limit of {limits.EXPANSION_STEPS:,} steps")
+
+    def branch(self, test: Bool, compute: Callable[[], Value]) -> Value:
+        """The value of `compute` where `test` holds, or None if it has none there."""
+        if not isinstance(test, Term):
+            return compute() if test else None
+        outer = self.guard
+        parts = [part for part in T.conjuncts(test) if isinstance(part, Term) and part not in outer]
+        if any(T.not_(part) in outer for part in parts):
+            return None
+        self.guard = (*outer, *parts)
+        try:
+            return compute()
+        except NoValue:
+            return None
+        finally:
+            self.guard = outer
+
+    def known(self, x: Int, expr: Expr, shapes_list: bool = True) -> int:
+        """The value of `x`, which the form of the result depends on."""
+        if not isinstance(x, Term):
+            return x
+        if x in self.pins:
+            return self.pins[x]
+        if x.op in ("add", "sub", "min", "max") and not all(isinstance(a, Term) for a in x.args):
+            inner = next(a for a in x.args if isinstance(a, Term))
+            if inner.hi - inner.lo <= MOST_OPTIONS:  # so that `a` and `a + 1` are tried together
+                return int(T.BUILD[x.op](*(self.known(a, expr, shapes_list) for a in x.args)))
+        if x.hi - x.lo > MOST_OPTIONS and not x.values:
+            hint = "bound it with `min`; only `first` and `last` can run over a range of any length"
+            raise PackError(expr.span, f"this can take more than the limit of {MOST_OPTIONS} values here", hint)
+        raise NeedsValue(x, shapes_list)
+
+    def settled(self, value: Value, expr: Expr) -> Value:
+        """The value with its form decided."""
+        while isinstance(value, Choice):
+            value = value.options.get(self.known(value.selector, expr))
+        if value is None:
+            raise NoValue
+        return value

@@ -1,0 +1,200 @@
+"""Infers the type of every value, so that a mistake is found before any case is run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from .. import limits
+from ..errors import nearest
+from .builtins import BUILTINS
+from .graph import Node
+from .source import PackError
+from .syntax import Decl, Expr
+from .types import ACTION, BOOL, DTYPE, INT, INTS, NOTHING, TENSOR, TENSOR_ATTRIBUTES, WIDTHS, Type, join, list_of
+
+Locals = Mapping[str, Type]
+_SCALARS = ("int", "bool", "name", "dtype")
+
+
+class Typer:
+    """`types` has each node's type. A function has one for each way in which it is called."""
+
+    def __init__(self, nodes: dict[str, Node], order: list[str]) -> None:
+        self.nodes = nodes
+        self.types: dict[str, Type] = {"inputs": list_of(TENSOR), "out": TENSOR, "axes": INTS, "skip": ACTION}
+        self._calls: dict[tuple[str, tuple[Type, ...]], Type] = {}
+        self._depth = 0
+        for key in order:
+            self._node(nodes[key])
+
+    def _node(self, node: Node) -> None:
+        decl = node.decl
+        local = dict.fromkeys(decl.params, TENSOR)
+        if decl.when is not None:
+            self.expect(decl.when, BOOL, local)
+        if node.kind in ("value", "rule", "param"):
+            self.types[node.key] = self._stored(decl, self.infer(node.expr, local))
+        elif node.kind in ("table", "merge"):
+            result = NOTHING
+            for part in node.parts:
+                other = self.nodes[part].decl
+                result = _joined(result, self.types[part], other.expr or other)
+            self.types[node.key] = self._stored(decl, list_of(result) if decl.params else result)
+        elif node.kind in ("step", "ub"):
+            self.types[node.key] = INT
+        elif node.kind in ("assume", "invariant", "program"):
+            self.expect(node.expr, ACTION if node.kind == "program" else BOOL, self.locals_of(decl, ()))
+        elif node.kind == "kernel" and "allowance" in decl.options:
+            self.expect(decl.options["allowance"], INT, {})
+        if node.kind == "param" and self.types[node.key] not in (INT, BOOL):
+            raise PackError(node.expr.span, "a parameter is an integer or a condition")
+
+    def _stored(self, decl: Decl, found: Type) -> Type:
+        wanted = "int" if decl.width in WIDTHS else decl.width
+        if wanted and found.leaf.kind != wanted and found.leaf != NOTHING:
+            hint = {"name": "name", "bool": "bool", "int": "i64"}.get(found.leaf.kind)
+            message = f"`{decl.name}` is {found}, which cannot be stored as {decl.width}"
+            raise PackError(decl.span, message, f"declare it as `{hint}`" if hint else "")
+        return found
+
+    def locals_of(self, decl: Decl, arguments: tuple[Type, ...]) -> dict[str, Type]:
+        """The types of a function's arguments and local values."""
+        local = dict(zip(decl.params, arguments))
+        for inner in decl.body:
+            assert inner.expr is not None
+            local[inner.name] = self._stored(inner, self.infer(inner.expr, local))
+        return local
+
+    def expect(self, expr: Expr, wanted: Type, local: Locals) -> None:
+        found = self.infer(expr, local)
+        if join(found, wanted) != wanted:
+            hints = {(INT, BOOL): "compare it, as in `x != 0`", (BOOL, INT): "write `int(condition)` for 0 or 1"}
+            raise PackError(expr.span, f"expected {wanted}, but this is {found}", hints.get((found, wanted), ""))
+
+    def infer(self, expr: Expr, local: Locals) -> Type:
+        kind, args = expr.kind, expr.args
+        if kind == "const":
+            return BOOL if isinstance(expr.value, bool) else INT
+        if kind == "symbol":
+            return Type("name", names=frozenset([expr.value]))
+        if kind == "dtype":
+            return DTYPE
+        if kind in ("local", "ref"):
+            return local[expr.value] if kind == "local" else self.types[expr.value]
+        if kind in ("and", "or"):
+            for clause in args:
+                self.expect(clause, BOOL, local)
+            return BOOL
+        if kind == "if":
+            self.expect(args[0], BOOL, local)
+            return _joined(self.infer(args[1], local), self.infer(args[2], local), args[2])
+        if kind == "fields":
+            return Type("record", fields=tuple(zip(expr.keywords, (self.infer(arg, local) for arg in args))))
+        result: Type = getattr(self, f"_{kind}")(expr, local)
+        if _depth(result) > limits.LIST_DEPTH:
+            raise PackError(expr.span, f"lists and records nest deeper than the limit of {limits.LIST_DEPTH}")
+        return result
+
+    def _attr(self, expr: Expr, local: Locals) -> Type:
+        owner = self.infer(expr.args[0], local)
+        known = TENSOR_ATTRIBUTES if owner == TENSOR else dict(owner.fields)
+        if expr.value not in known:
+            hint = "did you mean `dims`?" if expr.value == "shape" else nearest(expr.value, known) if known else ""
+            raise PackError(expr.span, f"{owner} has no `{expr.value}`", hint)
+        return known[expr.value]
+
+    def item_of(self, expr: Expr, local: Locals) -> Type:
+        found = self.infer(expr, local)
+        if found.item is None:
+            raise PackError(expr.span, f"expected a list, but this is {found}")
+        return found.item
+
+    def _index(self, expr: Expr, local: Locals) -> Type:
+        item = self.item_of(expr.args[0], local)
+        if self.infer(expr.args[1], local) != TENSOR:
+            self.expect(expr.args[1], INT, local)
+        return item
+
+    def _slice(self, expr: Expr, local: Locals) -> Type:
+        for bound in expr.args[1:]:
+            self.expect(bound, INT, local)
+        return list_of(self.item_of(expr.args[0], local))
+
+    def _list(self, expr: Expr, local: Locals) -> Type:
+        found = [self.infer(arg, local) for arg in expr.args]
+        if found and all(t.leaf == ACTION for t in found):
+            return ACTION  # a list of transfers runs them in order
+        item = NOTHING
+        for arg, other in zip(expr.args, found):
+            item = _joined(item, other, arg)
+        return list_of(item)
+
+    def _each(self, expr: Expr, local: Locals) -> Type:
+        for variable, items, test in zip(expr.value, expr.args[1::2], expr.args[2::2]):
+            local = {**local, variable: self.item_of(items, local)}
+            self.expect(test, BOOL, local)
+        return list_of(self.infer(expr.args[0], local))
+
+    def _reduce(self, expr: Expr, local: Locals) -> Type:
+        items, default = expr.args
+        item = self.item_of(items, local)
+        if expr.value in ("first", "last"):
+            return item if default.absent else _joined(item, self.infer(default, local), default)
+        wanted = BOOL if expr.value in ("any", "all") else INT
+        if item not in (wanted, NOTHING) and (expr.value, item) != ("sum", BOOL):
+            raise PackError(items.span, f"`{expr.value}` needs each item to be {wanted}, not {item}")
+        self.expect(default, INT, local)
+        return wanted
+
+    def _apply(self, expr: Expr, local: Locals) -> Type:
+        key = (expr.value, tuple(self.infer(arg, local) for arg in expr.args))
+        if key not in self._calls:
+            self._depth += 1
+            if self._depth > limits.CALL_DEPTH:
+                raise PackError(expr.span, f"calls nest deeper than the limit of {limits.CALL_DEPTH}")
+            if len(self._calls) > limits.LIST_LENGTH:
+                raise PackError(expr.span, f"calls expand past the limit of {limits.LIST_LENGTH:,} signatures")
+            decl = self.nodes[expr.value].decl
+            inner = self.locals_of(decl, key[1])
+            fields = Type("record", fields=tuple((d.name, inner[d.name]) for d in decl.body))
+            self._calls[key] = self._stored(decl, self.infer(decl.expr, inner)) if decl.expr else fields
+            self._depth -= 1
+        return self._calls[key]
+
+    def _call(self, expr: Expr, local: Locals) -> Type:
+        name, args, spec = expr.value, expr.args, BUILTINS[expr.value]
+        if None not in spec.params.values() and spec.result:
+            for arg, wanted in zip(args, spec.params.values()):
+                self.expect(arg, wanted or INT, local)
+            return spec.result
+        if name in ("len", "reversed"):
+            item = self.item_of(args[0], local)
+            return spec.result or list_of(item)
+        left = self.infer(args[0], local)
+        if name in ("+", "*"):
+            if left.item and name == "+":
+                return _joined(left, self.infer(args[1], local), args[1])
+            if not left.item and left != INT:
+                self.expect(args[0], INT, local)
+            self.expect(args[1], INT, local)
+            return left
+        right = self.item_of(args[1], local) if name in ("in", "not in") else self.infer(args[1], local)
+        both = _joined(left, right, args[1])
+        if both.leaf.kind not in (*_SCALARS, "tensor", "nothing"):
+            raise PackError(expr.span, f"{both} cannot be compared")
+        for literal in (e for e in (args[1], *args[1].args) if e.kind == "symbol" and args[1].kind != "if"):
+            if literal.value not in left.leaf.names and args[0].kind == "ref":
+                raise PackError(literal.span, f'this is never "{literal.value}"', nearest(literal.value, left.names))
+        return BOOL
+
+
+def _depth(found: Type) -> int:
+    return 1 + max(map(_depth, [found.item] if found.item else [t for _, t in found.fields]), default=0)
+
+
+def _joined(a: Type, b: Type, at: Expr | Decl) -> Type:
+    result = join(a, b)
+    if result is None:
+        hint = "dtypes are written without quotes" if {a.kind, b.kind} == {"dtype", "name"} else ""
+        raise PackError(at.span, f"expected {a}, but this is {b}", hint or ("the fields differ" if a.fields else ""))
+    return result

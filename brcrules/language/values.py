@@ -1,0 +1,130 @@
+"""The values that are not integers or conditions, and how two of them merge under an unknown condition."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from . import terms as T
+from .syntax import Expr
+from .terms import Bool, Int, Term
+
+# An int, bool, Term, tuple (a list), dict (a record), Tensor, Slot, Action or Choice.
+Value: TypeAlias = Any
+
+
+def symbol_code(text: str) -> int:
+    """The integer that stands for a quoted name; the same in every pack, so that plans can be compared."""
+    return zlib.crc32(text.encode(errors="replace"))
+
+
+def strides_of(dims: Sequence[Int]) -> tuple[Int, ...]:
+    return tuple(T.product(dims[k + 1 :]) for k in range(len(dims)))
+
+
+@dataclass(frozen=True, eq=False)
+class Tensor:
+    """An input, padded to the output's rank, or the output (index -1)."""
+
+    index: int
+    dims: tuple[Int, ...]
+    broadcast: tuple[Bool, ...]
+    rank: Int
+    dtype: Int  # a position in DTYPES
+    size: Int
+
+    @cached_property
+    def numel(self) -> Int:
+        return T.product(self.dims)
+
+    @cached_property
+    def strides(self) -> tuple[Int, ...]:
+        return tuple(T.ite(repeats, 0, stride) for repeats, stride in zip(self.broadcast, strides_of(self.dims)))
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A UB buffer. Step `j` uses copy `j % copies`."""
+
+    name: str
+    bytes: Int  # of one copy, rounded up to whole blocks
+    copies: Int
+
+
+@dataclass(frozen=True)
+class Element:
+    """An operand that is read straight from GM and needs no slot."""
+
+    tensor: Tensor
+    offset: Int
+
+
+@dataclass(frozen=True)
+class Instruction:
+    """One transfer. Offsets, lengths and strides count elements of `tensor`."""
+
+    op: str  # copy_in, nddma, duplicate, broadcast, ub_copy or store
+    expr: Expr
+    slot: Slot  # the one written
+    tensor: Tensor
+    when: tuple[Term, ...] = ()  # it runs if all of these hold
+    offset: Int = 0  # in GM
+    length: Int = 0
+    source: Slot | None = None
+    extents: tuple[Int, ...] = ()
+    src_dims: tuple[Int, ...] = ()
+    src_strides: tuple[Int, ...] = ()
+    dst_strides: tuple[Int, ...] = ()
+    loops: int = 0  # outer axes of an NDDMA that the kernel loops over
+    operands: tuple[Slot | Element, ...] = ()
+
+
+@dataclass(frozen=True)
+class Action:
+    instructions: tuple[Instruction, ...] = ()
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A value, such as a list, whose very form depends on the unknown `selector`."""
+
+    selector: Term
+    options: dict[int, Value]
+
+
+def merge(test: Bool, a: Value, b: Value) -> Value:
+    """`a if test else b`. None stands for a branch that cannot give a value."""
+    if a is None or b is None:
+        return b if a is None else a
+    if not isinstance(test, Term):
+        return a if test else b
+    if isinstance(a, (int, Term)):
+        return T.ite(test, a, b)
+    if isinstance(a, Action):
+        return Action(_only_if(test, a) + _only_if(T.not_(test), b))
+    if isinstance(a, tuple) and isinstance(b, tuple) and len(a) == len(b):
+        return tuple(merge(test, x, y) for x, y in zip(a, b))
+    if isinstance(a, dict) and isinstance(b, dict):
+        return {name: merge(test, a[name], b[name]) for name in a}
+    return a if a == b else Choice(test, {True: a, False: b})
+
+
+def _only_if(test: Bool, action: Action) -> tuple[Instruction, ...]:
+    tests = tuple(t for t in T.conjuncts(test) if isinstance(t, Term))
+    return tuple(replace(i, when=tests + i.when) for i in action.instructions)
+
+
+def alternatives(value: Value, test: Bool = True) -> list[tuple[Bool, Value]]:
+    """The forms that a value can take, each free of choices at every level, with its condition."""
+    if isinstance(value, Choice):
+        tests = {v: T.and_(test, T.eq(value.selector, v)) for v in value.options}
+        return [a for v, t in tests.items() if t is not False for a in alternatives(value.options[v], t)]
+    if not isinstance(value, tuple):
+        return [(test, value)]
+    forms: list[tuple[Bool, Value]] = [(test, ())]
+    for item in value:
+        forms = [(t, (*done, form)) for so_far, done in forms for t, form in alternatives(item, so_far)]
+    return forms
