@@ -1,0 +1,1 @@
+"""Evaluates a pack: on one case to get its plan, or on unknowns to get terms."""

@@ -1,0 +1,81 @@
+"""What a pack is given: the tensors after alignment and the pre-pass, and the parameters that were set."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ..case import Case, Shape, broadcast_shape, show_shape
+from ..dtypes import DTYPES, SIZES
+from ..errors import BrcError
+from ..language.constants import constant
+from ..language.pack import Pack, Prepare
+from ..language.terms import Int
+from ..language.values import Tensor
+
+
+@dataclass(frozen=True)
+class Frame:
+    out: Tensor
+    inputs: tuple[Tensor, ...]
+    params: Mapping[str, Int]
+
+
+def alignment(pack: Pack, params: Mapping[str, Int]) -> str | Int:
+    """`left`, `right`, or the axis at which shorter inputs start."""
+    align = pack.prepare.align
+    return align if align in ("left", "right") else params.get(align, constant(pack.params[align].expr, pack.nodes))
+
+
+def aligned_shapes(pack: Pack, case: Case) -> list[Shape]:
+    """The inputs' shapes, padded with ones to the output's rank as the operator aligns them."""
+    rank = max(1, *map(len, case.shapes))
+    align = alignment(pack, case.params)
+    shapes = []
+    for shape in case.shapes:
+        spare = rank - len(shape)
+        start = 0 if align == "left" or not spare or not shape else spare if align == "right" else align
+        if not isinstance(start, int) or not 0 <= start <= spare:
+            raise BrcError(f"the shape {show_shape(shape)} cannot start at axis {start} of an output of rank {rank}")
+        shapes.append((1,) * start + shape + (1,) * (spare - start))
+    return shapes
+
+
+def collapse(prepare: Prepare, out: Shape, shapes: Sequence[Shape]) -> tuple[Shape, list[Shape]]:
+    """Drop the output's axes of extent 1, and merge neighbouring axes on which the same inputs have extent 1."""
+    columns: list[list[int]] = []
+    previous = None
+    for column in zip(out, *shapes):
+        if prepare.drop_ones and column[0] == 1:
+            continue
+        signature = [extent == 1 for extent in column[1:]]
+        if prepare.merge and signature == previous:
+            columns[-1] = [a * b for a, b in zip(columns[-1], column)]
+        else:
+            columns.append(list(column))
+        previous = signature
+    merged, *inputs = zip(*(columns or [[1] * (len(shapes) + 1)]))
+    return merged, inputs
+
+
+def frame_of(pack: Pack, case: Case) -> Frame:
+    """A BrcError says why the shapes do not broadcast."""
+    shapes = aligned_shapes(pack, case)
+    out = broadcast_shape(case.shapes if pack.prepare.align == "right" else shapes) or (1,)
+    out, shapes = collapse(pack.prepare, out, shapes)
+    inputs = tuple(
+        Tensor(k, dims, tuple(d == 1 and o > 1 for d, o in zip(dims, out)), len(given), DTYPES.index(name), SIZES[name])
+        for k, (dims, given, name) in enumerate(zip(shapes, case.shapes, case.dtypes))
+    )
+    widest = max(inputs, key=lambda x: SIZES[case.dtypes[x.index]])
+    params = {name: bool(value) if pack.is_switch(name) else int(value) for name, value in case.params.items()}
+    return Frame(Tensor(-1, out, (False,) * len(out), len(out), widest.dtype, widest.size), inputs, params)
+
+
+def check_params(pack: Pack, params: Mapping[str, int]) -> None:
+    for name, value in params.items():
+        pack.check_param(name)
+        if pack.is_switch(name) and value not in (0, 1):
+            raise BrcError(f"the parameter `{name}` is true or false, not {value}")
+        if value.bit_length() > 63:
+            raise BrcError(f"the parameter `{name}` is over the limit of 64 bits")

@@ -1,0 +1,187 @@
+"""Walks the decision graph in order, giving each node its value."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from ..language import terms as T
+from ..language.graph import UB_BYTES, Node
+from ..language.pack import Pack
+from ..language.syntax import Expr
+from ..language.terms import Bool, Term
+from ..language.trace import NEGATIVE_DIVISION, UNDEFINED, Claim, Guard, NoValue
+from ..language.values import Action, Slot, Value
+from .frame import Frame
+from .interpreter import Interpreter, Locals, Observer, first_of, select
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A rule or a reject that is tried where all of `guard` hold, and fires there if `test` does."""
+
+    node: Node
+    input: int | None
+    guard: Guard
+    test: Bool
+    assumed: Guard
+
+    @property
+    def fires(self) -> Bool:
+        return T.and_(*self.guard, self.test)
+
+
+class Evaluation(Interpreter):
+    """The values of a pack in one frame, and all that it claims there. `evaluate` makes one."""
+
+    def __init__(self, pack: Pack, frame: Frame, symbolic: bool, observer: Observer | None = None) -> None:
+        super().__init__(pack, symbolic, observer)
+        self.frame = frame
+        self.values.update(inputs=frame.inputs, out=frame.out, axes=tuple(range(len(frame.out.dims))), skip=Action())
+        self.attempts: list[Attempt] = []
+        self.rejects: list[Attempt] = []
+        self.assumptions: list[Claim] = []
+        self.invariants: list[Claim] = []
+        self.slots: list[tuple[str, Slot]] = []  # with the key of its kernel
+        self.stopped = False  # for certain rejected or in error; otherwise `guard` says where it is not rejected
+
+    def run(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            node = self.pack.nodes[key]
+            if node.kind in ("rule", "function", "record", "prepare", "step"):
+                continue
+            self.node, self.input = key, None
+            try:
+                self._visit(node)
+            except NoValue:
+                self.stopped = True
+            if self.stopped:
+                return
+
+    def _visit(self, node: Node) -> None:
+        applies = self.defined.get(node.block or "", True)
+        if node.decl.when is not None and node.kind != "reject":
+            applies = T.and_(applies, self._optional(applies, node.decl.when))
+        if node.kind == "merge":
+            applies = T.or_(*(self.defined.get(part, True) for part in node.parts))
+        if applies is not True:
+            self.defined[node.key] = applies
+        if node.kind == "kernel":
+            self._exclusive(node, [k.key for k in self.pack.kernels if k.key in self.values] + [node.key])
+            self.values[node.key] = True
+        elif node.kind == "reject":
+            self._reject(node)
+        elif node.kind != "section":
+            self.values[node.key] = self.branch(applies, lambda: self.each_way(lambda: self._value(node)))
+
+    def _optional(self, applies: Bool, test: Expr) -> Bool:
+        result = self.under(applies, test, {})
+        return result is not None and result
+
+    def _value(self, node: Node) -> Value:
+        decl = node.decl
+        if node.kind == "param" and node.key in self.frame.params:
+            return self.frame.params[node.key]
+        if node.kind == "merge":
+            self._exclusive(node, node.parts)
+            return self.present(select([(self.defined.get(key, True), self.values.get(key)) for key in node.parts]))
+        if node.kind == "ub":
+            sizes = (T.ite(self.defined.get(k, True), T.mul(slot.bytes, slot.copies), 0) for k, slot in self.slots)
+            return T.total(sizes)
+        if node.kind == "table":
+            if not decl.params:
+                return self._table(node, {})
+            return tuple([self._table(node, {decl.params[0]: x}) for x in self.frame.inputs])
+        value = self.stored(decl, node.expr, self.eval(node.expr, self.locals_of(decl, ())))
+        if node.kind in ("assume", "invariant"):
+            self._claim(node, value)
+        elif node.key in self.pack.nodes[UB_BYTES].parts:
+            value = self._name_slots(node, self.settled(value, node.expr))
+        return value
+
+    def _exclusive(self, node: Node, keys: Iterable[str]) -> None:
+        earlier: Bool = False
+        for key in keys:
+            applies = self.defined.get(key, True)
+            place = Expr("name", key, (), self.pack.nodes[key].decl.span)
+            what = "two kernels apply" if node.kind == "kernel" else f"`{node.name}` has two definitions"
+            self.check(UNDEFINED, T.not_(T.and_(earlier, applies)), place, "{} on this path", what)
+            earlier = T.or_(earlier, applies)
+
+    def _table(self, table: Node, local: Locals) -> Value:
+        self.input = next((x.index for x in local.values()), None)
+        outcomes: list[tuple[Bool, Value]] = []
+        outer = self.guard
+        try:
+            for rule in (self.pack.nodes[key] for key in table.parts):
+                self.node = rule.key
+                test = True if rule.decl.when is None else self.eval(rule.decl.when, local)
+                self.attempts.append(Attempt(rule, self.input, self.guard, test, self.assumed))
+                outcomes.append((test, self.under(test, rule.expr, local)))
+                if test is True:
+                    break
+                self.guard += _terms(T.not_(test))
+        except NoValue:
+            if self.guard == outer:
+                raise
+        finally:
+            self.guard, self.node = outer, table.key
+        result = self.present(first_of(outcomes))
+        return self.stored(table.decl, Expr("name", table.name, (), table.decl.span), result)
+
+    def _reject(self, node: Node) -> None:
+        assert node.decl.when is not None
+        test = self.eval(node.decl.when, {})
+        self.rejects.append(Attempt(node, None, self.guard, test, self.assumed))
+        self.stopped = test is True
+        self.guard += _terms(T.not_(test))
+
+    def _claim(self, node: Node, holds: Bool) -> None:
+        claim = Claim(node.name, self.guard, holds, node.key, node.expr, node.decl.why, self.assumed)
+        (self.assumptions if node.kind == "assume" else self.invariants).append(claim)
+        if node.kind == "assume":
+            kept = T.not_(claim.broken)
+            self.assumed += _terms(_FALSE if kept is False else kept)
+
+    def _name_slots(self, node: Node, value: Value) -> Value:
+        if isinstance(value, tuple):
+            slots = [replace(slot, name=f"{node.name}[{k}]") for k, slot in enumerate(value)]
+        else:
+            slots = [replace(value, name=node.name)]
+        self.slots += [(str(node.block), slot) for slot in slots]
+        return tuple(slots) if isinstance(value, tuple) else slots[0]
+
+    @property
+    def errors(self) -> list[Claim]:
+        """The checks whose failure leaves a case without a plan."""
+        return [check for check in self.checks if check.name != NEGATIVE_DIVISION]
+
+    def field(self, name: str) -> tuple[Bool, Value]:
+        """Where a field of the plan is defined, and its value there."""
+        options = [(self.defined.get(n.key, True), self.values.get(n.key)) for n in self.pack.fields[name]]
+        return T.or_(*(where for where, value in options if value is not None)), select(options)
+
+    def quietly(self, expr: Expr, local: Locals) -> Value:
+        """The value of any expression once evaluation is over, or None if it has none. Nothing is recorded."""
+        kept, self.checks, self.steps = self.checks, [], 0
+        result = None
+        with suppress(NoValue):
+            result = self.eval(expr, local)
+        self.checks = kept
+        return result
+
+
+# An assumption that fails for certain still has to be a term, to stand in a guard.
+_FALSE = T.condition("or")
+
+
+def _terms(test: Bool) -> Guard:
+    return tuple(part for part in T.conjuncts(test) if isinstance(part, Term))
+
+
+def evaluate(pack: Pack, frame: Frame, *, symbolic: bool = False, observer: Observer | None = None) -> Evaluation:
+    """Evaluate all that the host computes. With `symbolic`, the frame may hold unknowns."""
+    evaluation = Evaluation(pack, frame, symbolic, observer)
+    evaluation.run(pack.host_order)
+    return evaluation

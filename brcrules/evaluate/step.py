@@ -1,0 +1,95 @@
+"""Evaluates one step of a kernel, on top of what the host computed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ..language import terms as T
+from ..language.pack import Kernel
+from ..language.terms import Int, Term
+from ..language.trace import INDEX, Guard, NeedsValue, NoValue
+from ..language.values import Instruction, Slot
+from .host import Evaluation
+from .interpreter import options_of
+
+
+@dataclass(frozen=True)
+class Step:
+    """A kernel's step where all of `guard` hold. `trace` has its values, checks and rules.
+
+    A part is None where evaluation has failed for certain; `trace.errors` says why. The checks and rules of
+    the step itself are guarded by `0 <= core < cores` and `0 <= step < steps`, and `active` is that guard.
+    """
+
+    kernel: Kernel
+    guard: Guard
+    active: Guard
+    cores: Int | None
+    steps: Int | None
+    instructions: tuple[Instruction, ...] | None
+    slots: tuple[Slot, ...]
+    allowance: Int
+    trace: Evaluation
+
+
+def kernels_of(host: Evaluation) -> list[Kernel]:
+    """The kernels that can apply. For a single case there is at most one."""
+    return [] if host.stopped else [k for k in host.pack.kernels if host.defined.get(k.key, True) is not False]
+
+
+def evaluate_step(host: Evaluation, kernel: Kernel, core: Int, step: Int) -> Iterator[Step]:
+    """`core` and `step` may be unknowns. There is one result for each form that the host's unknowns can give
+    the kernel's lists, such as each split axis, and so exactly one if the host evaluated a single case."""
+    waiting: list[dict[Term, int]] = [{}]
+    while waiting:
+        pins = waiting.pop(0)
+        try:
+            yield _evaluate(host, kernel, core, step, pins)
+        except NeedsValue as need:
+            waiting += [{**pins, need.term: value} for value in options_of(need.term)]
+
+
+def _evaluate(host: Evaluation, kernel: Kernel, core: Int, step: Int, pins: dict[Term, int]) -> Step:
+    pack, key = host.pack, kernel.key
+    unknowns = {x for x in (core, step) if isinstance(x, Term)}
+    run = Evaluation(pack, host.frame, host.symbolic or bool(unknowns), host.observer)
+    run.values, run.defined = {**host.values, kernel.core: core, kernel.step: step}, dict(host.defined)
+    run.pins, run.assumed = dict(pins), host.assumed
+    run.leaves_to_caller = lambda need: need.shapes_list and unknowns.isdisjoint(T.walk([need.term]))
+    where = [run.defined.pop(key, True), *(T.eq(term, value) for term, value in pins.items())]
+    run.guard = guard = (*host.guard, *(p for p in T.conjuncts(T.and_(*where)) if isinstance(p, Term)))
+    allowance: Int = 0
+    try:
+        allowance = run.eval(kernel.allowance, {}) if kernel.allowance else 0
+    except NoValue:
+        run.stopped = True
+    remaining = [k for k in kernel.order if k not in host.values]
+    for name, number in (("cores", core), ("steps", step)):
+        needed = pack.needed_by([f"{key}.{name}"])
+        run.run([] if run.stopped else [k for k in remaining if k in needed])
+        remaining = [k for k in remaining if k not in needed]
+        if not run.stopped:
+            inside = T.and_(T.le(0, number), T.lt(number, run.values[f"{key}.{name}"]))
+            run.guard += tuple(p for p in T.conjuncts(inside) if isinstance(p, Term))
+            if inside is False:  # no such step, so nothing runs
+                remaining, run.values[f"{key}.return"] = [], run.values["skip"]
+                run.values.setdefault(f"{key}.steps", 0)
+    active = run.guard
+    run.run([] if run.stopped else remaining)
+    action = run.values.get(f"{key}.return")
+    instructions = None if action is None else _checked(run, action.instructions)
+    slots = tuple(slot for owner, slot in host.slots if owner == key)
+    cores, steps = run.values.get(f"{key}.cores"), run.values.get(f"{key}.steps")
+    return Step(kernel, guard, active, cores, steps, instructions, slots, allowance, run)
+
+
+def _checked(run: Evaluation, instructions: tuple[Instruction, ...]) -> tuple[Instruction, ...] | None:
+    count = len(run.frame.inputs)
+    try:
+        for i in (i for i in instructions if i.op == "store"):
+            right = T.implies(T.and_(*i.when), len(i.operands) == count)
+            run.check(INDEX, right, i.expr, "`store` has {} operands for {} inputs", len(i.operands), count)
+    except NoValue:
+        return None
+    return instructions
