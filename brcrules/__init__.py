@@ -1,1 +1,49 @@
-"""A rule engine and prover for the tiling of broadcast operators."""
+"""A rule engine and prover for the tiling of broadcast operators on Ascend NPUs.
+
+The names in `__all__` are the public API; everything else may change. Each is imported on first use, so that
+a command pays only for the libraries that it needs.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .case import Case as Case
+    from .errors import BrcError as BrcError
+    from .evaluate.row import Row as Row
+    from .evaluate.row import Violation as Violation
+    from .evaluate.row import plan as plan
+    from .language.load import bundled_packs as bundled_packs
+    from .language.pack import Pack as Pack
+    from .language.pack import load as load
+    from .language.source import PackError as PackError
+    from .profiles import chip as chip
+    from .profiles import operator as operator
+    from .space import Space as Space
+
+# No package here shares its name with a public function: importing it would hide the function.
+_HOMES = {
+    "case": ["Case"],
+    "errors": ["BrcError"],
+    "evaluate.row": ["Row", "Violation", "plan"],
+    "language.load": ["bundled_packs"],
+    "language.pack": ["Pack", "load"],
+    "language.source": ["PackError"],
+    "profiles": ["chip", "operator"],
+    "space": ["Space"],
+}
+_HOME_OF = {name: module for module, names in _HOMES.items() for name in names}
+__all__ = sorted(_HOME_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOME_OF:
+        raise AttributeError(f"module 'brcrules' has no attribute '{name}'")
+    value = globals()[name] = getattr(import_module(f".{_HOME_OF[name]}", __name__), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

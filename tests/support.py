@@ -1,8 +1,14 @@
 """What several test files share."""
 
+import json
+import subprocess
+import sys
+import textwrap
 from pathlib import Path
 
 import pytest
+
+from brcrules import Case
 
 ROOT = Path(__file__).parent.parent
 
@@ -13,3 +19,22 @@ def shared(relative):
     if not path.exists():
         pytest.skip(f"{relative} is not available")
     return path
+
+
+def cli(*args, stdin=None, **options):
+    """Run the command in a process of its own."""
+    command = [sys.executable, "-m", "brcrules", *map(str, args)]
+    return subprocess.run(command, input=stdin, capture_output=True, text=True, **options)
+
+
+def write_pack(folder, text, name="mine"):
+    path = folder / f"{name}.brc"
+    path.write_text(textwrap.dedent(text), encoding="utf-8")
+    return path
+
+
+def golden(name):
+    """The lines of a file of recorded results, each as (case, line)."""
+    path = ROOT / "tests" / "golden" / f"{name}.jsonl"
+    lines = map(json.loads, (path if path.exists() else shared(f"golden/{name}.jsonl")).read_text().splitlines())
+    return [(Case.of(line["shapes"], line["dtypes"], line["params"], line["id"]), line) for line in lines]
