@@ -1,0 +1,1 @@
+"""Evaluates a pack on many cases at once, with NumPy."""
