@@ -15,10 +15,13 @@ if TYPE_CHECKING:
     from .evaluate.row import Row as Row
     from .evaluate.row import Violation as Violation
     from .evaluate.row import plan as plan
+    from .explanation.account import Explanation as Explanation
+    from .explanation.account import explain as explain
     from .language.load import bundled_packs as bundled_packs
     from .language.pack import Pack as Pack
     from .language.pack import load as load
     from .language.source import PackError as PackError
+    from .planning import plan_file as plan_file
     from .profiles import chip as chip
     from .profiles import operator as operator
     from .space import Space as Space
@@ -28,9 +31,11 @@ _HOMES = {
     "case": ["Case"],
     "errors": ["BrcError"],
     "evaluate.row": ["Row", "Violation", "plan"],
+    "explanation.account": ["Explanation", "explain"],
     "language.load": ["bundled_packs"],
     "language.pack": ["Pack", "load"],
     "language.source": ["PackError"],
+    "planning": ["plan_file"],
     "profiles": ["chip", "operator"],
     "space": ["Space"],
 }

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ..language import terms as T
@@ -165,11 +164,12 @@ class Evaluation(Interpreter):
     def quietly(self, expr: Expr, local: Locals) -> Value:
         """The value of any expression once evaluation is over, or None if it has none. Nothing is recorded."""
         kept, self.checks, self.steps = self.checks, [], 0
-        result = None
-        with suppress(NoValue):
-            result = self.eval(expr, local)
-        self.checks = kept
-        return result
+        try:
+            return self.eval(expr, local)
+        except NoValue:
+            return None
+        finally:
+            self.checks = kept
 
 
 # An assumption that fails for certain still has to be a term, to stand in a guard.

@@ -1,0 +1,45 @@
+"""`brcrules explain`: the plan of one case, and why."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import click
+
+from ..explanation.account import Line, explain
+from ..language.pack import load
+from .options import Settings, case_options, json_option
+from .rows import wants_colour
+
+_STYLES: dict[str, dict[str, Any]] = {
+    "plain": {"reset": False},
+    "heading": {"bold": True},
+    "quiet": {"dim": True},
+    "good": {"fg": "green"},
+    "bad": {"fg": "red", "bold": True},
+}
+
+
+@click.command("explain", short_help="Show one case's plan, and why each rule did or did not fire.")
+@click.argument("pack")
+@click.argument("shapes", metavar="SHAPE...", nargs=-1, required=True)
+@case_options
+@json_option
+def command(pack: str, shapes: tuple[str, ...], settings: Settings, as_json: bool) -> int:
+    """Show the plan for one shape per input, each formula with its numbers, and each rule tried.
+
+    A SHAPE is 255x8193, 255,8193, "[255, 8193]" or "[]".
+    """
+    loaded = load(pack)
+    explanation = explain(loaded, settings.case(loaded, shapes))
+    if as_json:
+        click.echo(json.dumps(explanation.row.to_json()))
+    else:
+        _print(explanation.lines)
+    return 0 if explanation.row.ok else 1
+
+
+def _print(lines: Iterable[Line]) -> None:
+    click.echo("\n".join(click.style(line.text, **_STYLES[line.tone]) for line in lines), color=wants_colour())

@@ -1,0 +1,1 @@
+"""Says in words and numbers why a case gets its plan."""

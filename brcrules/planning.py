@@ -1,0 +1,84 @@
+"""Gives a row for every entry of a case file, in file order and in constant memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from .case import Case
+from .errors import BrcError
+from .evaluate.frame import check_params
+from .evaluate.row import Row, plan
+from .language.pack import Pack
+from .profiles import Operator
+
+if TYPE_CHECKING:
+    from .formats import Entry
+
+_Item = TypeVar("_Item")
+
+
+def plan_file(
+    pack: Pack, path: str | Path, *, params: Mapping[str, int] | None = None, operator: Operator | None = None
+) -> Iterator[Row]:
+    """Plan every case of a file in any supported format, or of standard input for `-`.
+
+    A case's own parameters win over `params`, and those over the operator's. Each row's `details` has its `line`
+    and any `warnings`. A row that cannot be read is reported and the rest go on; only a bad file raises.
+    """
+    from .formats import read_cases
+
+    given = dict(params or {})
+    check_params(pack, given)
+
+    def complete(case: Case) -> Case:
+        case = Case(case.shapes, case.dtypes, {**given, **case.params}, case.id) if given else case
+        return operator.apply(case) if operator else case
+
+    return rows_of(read_cases(path), complete, lambda cases: (plan(pack, case) for case in cases))
+
+
+def rows_of(
+    entries: Iterable[Entry],
+    complete: Callable[[Case], Case],
+    work: Callable[[list[Case]], Iterable[Row]],
+    at_once: int = 1,
+) -> Iterator[Row]:
+    """A row for each entry. `complete` adds parameters to a case, and `work` turns `at_once` cases into rows."""
+    for chunk in chunks(entries, at_once):
+        items = [_case_or_row(entry, complete) for entry in chunk]
+        done = iter(work([item for item in items if isinstance(item, Case)]))
+        for entry, item in zip(chunk, items):
+            row = next(done) if isinstance(item, Case) else item
+            place: dict[str, Any] = {"line": entry.line}
+            if entry.warnings:
+                place["warnings"] = list(entry.warnings)
+            yield replace(row, details={**row.details, **place})
+
+
+def _case_or_row(entry: Entry, complete: Callable[[Case], Case]) -> Case | Row:
+    if entry.status != "ok" or entry.case is None:
+        return Row(entry.case, entry.status, reason=entry.reason, details={} if entry.id is None else {"id": entry.id})
+    try:
+        return complete(entry.case)
+    except BrcError as error:
+        return Row(entry.case, "error", reason=f"line {entry.line}: {error}")
+
+
+def chunks(items: Iterable[_Item], size: int) -> Iterator[list[_Item]]:
+    """Lists of up to `size` items. If reading them fails, those read so far still come out first."""
+    rest = iter(items)
+    while True:
+        chunk: list[_Item] = []
+        try:
+            chunk.extend(islice(rest, size))
+        except BrcError:
+            if chunk:
+                yield chunk
+            raise
+        if not chunk:
+            return
+        yield chunk
