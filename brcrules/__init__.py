@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from .planning import plan_file as plan_file
     from .profiles import chip as chip
     from .profiles import operator as operator
+    from .simulator.run import simulate as simulate
     from .space import Space as Space
 
 # No package here shares its name with a public function: importing it would hide the function.
@@ -37,6 +38,7 @@ _HOMES = {
     "language.source": ["PackError"],
     "planning": ["plan_file"],
     "profiles": ["chip", "operator"],
+    "simulator.run": ["simulate"],
     "space": ["Space"],
 }
 _HOME_OF = {name: module for module, names in _HOMES.items() for name in names}

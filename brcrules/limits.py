@@ -26,3 +26,10 @@ CASE_NESTING = 64
 CASE_TITLE_LINES = 100
 YAML_ALIAS_CHARS = 1 << 24
 JSON_SYNTAX_ERRORS = 200
+
+# Simulation
+SIMULATED_ELEMENTS = 1 << 30  # of one tensor
+SIMULATED_STEPS = 1 << 21  # of all cores together
+SIMULATED_SINGLE_STEPS = 1 << 15  # the same, for a kernel whose steps have to be evaluated one by one
+SIMULATED_TRANSFER = 1 << 25  # elements
+SIMULATED_MOVES = 1 << 36  # elements, in all transfers together
