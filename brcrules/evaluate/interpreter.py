@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial, reduce
 from typing import Any
 
 from ..dtypes import DTYPES
 from ..language import terms as T
-from ..language.builtins import BUILTINS, check_length, fit, plus, range_length, times
+from ..language.builtins import BUILTINS, check_length, fit, plus, range_length, sized, times
 from ..language.pack import Pack
+from ..language.parse_expr import WHOLE
 from ..language.syntax import Decl, Expr
 from ..language.terms import Bool, Int, Term
 from ..language.trace import INDEX, NEGATIVE_DIVISION, UNDEFINED, NeedsValue, NoValue, Trace
@@ -20,6 +22,7 @@ Locals = dict[str, Value]
 Observer = Callable[["Interpreter", Expr, Sequence[Value], Value], None]
 
 _UNROLLED = 16  # a longer range under `first` or `last` becomes a search
+_LEAVES = ("const", "local")
 _TRIES_VALUES = ("call", "index", "attr", "reduce", "apply")
 
 
@@ -35,10 +38,14 @@ class Interpreter(Trace):
         self.leaves_to_caller: Callable[[NeedsValue], bool] = lambda _: False
 
     def eval(self, expr: Expr, local: Locals) -> Value:
+        kind = expr.kind
+        if kind in _LEAVES:
+            self.steps += 1
+            return expr.value if kind == "const" else local[expr.value]
         self.spend(1, expr)
-        if self.symbolic and expr.kind in _TRIES_VALUES:
-            return self.each_way(lambda: _RULES[expr.kind](self, expr, local))
-        return _RULES[expr.kind](self, expr, local)
+        if self.symbolic and kind in _TRIES_VALUES:
+            return self.each_way(partial(_RULES[kind], self, expr, local))
+        return _RULES[kind](self, expr, local)
 
     def each_way(self, compute: Callable[[], Value]) -> Value:
         """Run `compute`; if it needs the value of an unknown, run it for each and merge the results."""
@@ -66,10 +73,11 @@ class Interpreter(Trace):
 
     def get(self, expr: Expr, local: Locals) -> Value:
         """The value of an expression, with the length of a list decided."""
-        return self.settled(self.eval(expr, local), expr)
+        value = self.eval(expr, local)
+        return self.settled(value, expr) if value is None or type(value) is Choice else value
 
     def under(self, test: Bool, expr: Expr, local: Locals) -> Value:
-        return self.eval(expr, local) if test is True else self.branch(test, lambda: self.eval(expr, local))
+        return self.eval(expr, local) if test is True else self.branch(test, partial(self.eval, expr, local))
 
     def stored(self, decl: Decl, expr: Expr, value: Value) -> Value:
         """The value, checked against its declared width."""
@@ -77,6 +85,7 @@ class Interpreter(Trace):
             if isinstance(value, (tuple, Choice)):
                 self.each_way(lambda: tuple(self.stored(decl, expr, item) for item in self.settled(value, expr)))
             elif value is not None:
+                self.spend(1, expr)
                 fit(self, expr, value, decl.width)
         return value
 
@@ -114,9 +123,9 @@ class Interpreter(Trace):
             index = self.pins.get(index, index)
         # Only a literal counts from the end. A computed index that goes negative is the pack's slip.
         at = index + len(items) if expr.args[1].kind == "const" and index < 0 else index
-        self.check(INDEX, T.within(at, 0, len(items) - 1), expr, "index {} is outside a list of {}", index, len(items))
-        if not isinstance(at, Term):
+        if type(at) is int and 0 <= at < len(items):
             return self.present(items[at])
+        self.check(INDEX, T.within(at, 0, len(items) - 1), expr, "index {} is outside a list of {}", index, len(items))
         self.spend(len(items), expr)
         if not self.searching and at.values:
             self.tried[at] = None
@@ -130,21 +139,30 @@ class Interpreter(Trace):
                 ends.append(bound.value)
                 continue
             value = self.eval(bound, local)
+            if type(value) is int and value >= 0:
+                ends.append(value)
+                continue
             self.check(INDEX, T.le(0, value), bound, "the slice bound {} is negative", value)
             ends.append(self.known(T.maximum(T.minimum(value, len(items)), 0), bound))
+        self.spend(len(items), expr)
         return items[ends[0] : ends[1]]
 
     def _list(self, expr: Expr, local: Locals) -> Value:
-        items = tuple([self.eval(arg, local) for arg in expr.args])
+        items = sized(self, expr, tuple([self.eval(arg, local) for arg in expr.args]))
         if items and _holds_actions(items) and (action := self._sequence(items, expr)):
             return action
         return items
+
+    def _fields(self, expr: Expr, local: Locals) -> Value:
+        return sized(self, expr, {name: self.eval(arg, local) for name, arg in zip(expr.keywords, expr.args)})
 
     def _sequence(self, value: Value, expr: Expr) -> Action | None:
         value = self.settled(value, expr)
         if not isinstance(value, tuple):
             return value if isinstance(value, Action) else None
         parts = [self._sequence(item, expr) for item in value]
+        check_length(expr, count := sum(len(part.instructions) for part in parts if part))
+        self.spend(count, expr)
         return None if None in parts else Action(tuple(i for part in parts if part for i in part.instructions))
 
     def _if(self, expr: Expr, local: Locals) -> Value:
@@ -182,7 +200,7 @@ class Interpreter(Trace):
         decl = self.pack.nodes[expr.value].decl
         inner = self.locals_of(decl, [self.eval(arg, local) for arg in expr.args])
         if decl.expr is None:
-            return {field.name: inner[field.name] for field in decl.body}
+            return sized(self, expr, {field.name: inner[field.name] for field in decl.body})
         return self.stored(decl, decl.expr, self.eval(decl.expr, inner))
 
     def passes(
@@ -191,6 +209,7 @@ class Interpreter(Trace):
         """Each pass of a comprehension's loops, with the condition on which its filters let it through."""
         items = self.under(going(), each.args[1 + 2 * depth], local)
         items = () if items is None else self.settled(items, each)
+        self.spend(len(items), each)
         for item in items[::-1] if backwards else items:
             if (still := going()) is False:
                 return
@@ -210,17 +229,20 @@ class Interpreter(Trace):
             if self.known(kept, expr):
                 items.append(self.eval(expr.args[0], inner))
                 check_length(expr, len(items))
-        return tuple(items)
+        return sized(self, expr, tuple(items))
 
     def _reduce(self, expr: Expr, local: Locals) -> Value:
         name, each = expr.value, expr.args[0]
         source = each.args[1]
         if name in ("first", "last") and len(each.value) == 1 and (source.kind, source.value) == ("call", "range"):
             return self._search(expr, local)
+        if name == "prod" and each.value == (WHOLE,) and not self.symbolic:  # the commonest loop by far
+            self.spend(len(factors := self.eval(source, local)), expr)
+            return reduce(partial(times, self, expr), factors, 1)
         going: Bool = True
         found: list[tuple[Bool, Value]] = []
         for kept, inner in self.passes(each, local, lambda: going, name == "last"):  # noqa: B023
-            item = self.under(T.and_(going, kept), each.args[0], inner)
+            item = self.under(kept if going is True else T.and_(going, kept), each.args[0], inner)
             if item is None:
                 continue
             found.append((kept, item))
@@ -262,6 +284,7 @@ class Interpreter(Trace):
         going: Bool = True
         most = T.bounds(count)[1]
         for index in [self._stop_index(count, test, at)] if self.symbolic and most > _UNROLLED else range(most):
+            self.spend(1, expr)
             inside = T.lt(index, count)
             kept = self.under(T.and_(going, inside), test, at(index))
             if kept is None or kept is False:
@@ -341,15 +364,12 @@ def _holds_actions(value: Value) -> bool:
 
 
 _RULES: dict[str, Callable[[Interpreter, Expr, Locals], Value]] = {
-    "const": lambda run, expr, local: expr.value,
     "symbol": lambda run, expr, local: symbol_code(expr.value),
     "dtype": lambda run, expr, local: DTYPES.index(expr.value),
-    "local": lambda run, expr, local: local[expr.value],
-    "fields": lambda run, expr, local: {name: run.eval(arg, local) for name, arg in zip(expr.keywords, expr.args)},
     "and": Interpreter._junction,
     "or": Interpreter._junction,
     **{
         kind: getattr(Interpreter, f"_{kind}")
-        for kind in ("ref", "attr", "index", "slice", "list", "if", "call", "apply", "each", "reduce")
+        for kind in ("ref", "attr", "index", "slice", "list", "fields", "if", "call", "apply", "each", "reduce")
     },
 }

@@ -91,8 +91,8 @@ def _row(case: Case, run: Evaluation) -> Row:
     violations |= {c.name: Violation(c.name, summary(c.message)) for c in run.invariants if not c.holds}
     fields = {
         node.name: plain(pack, pack.typer.types[node.key], run.values[node.key])
-        for node in pack.of_kind("value", "table")
-        if node in pack.fields.get(node.name, ()) and run.values.get(node.key) is not None
+        for node in pack.stored
+        if run.values.get(node.key) is not None
     }
     rules = tuple(dict.fromkeys(attempt.node.name for attempt in run.attempts if attempt.test))
     return Row(case, "planned", fields, rules, tuple(violations.values()), broken_assumptions=outside)

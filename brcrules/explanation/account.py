@@ -20,6 +20,7 @@ from ..language.values import Tensor
 from .narrator import Narrator, Scope
 
 WIDTH = 100
+_LONGEST = 4000  # characters of one statement
 Tone = Literal["plain", "heading", "quiet", "good", "bad"]
 
 
@@ -64,7 +65,8 @@ def show_plan(row: Row) -> str:
 
 
 def wrapped(text: str, lead: str = "", tone: Tone = "plain", hang: int = 4) -> Iterator[Line]:
-    text = "".join(c if c.isprintable() else "?" for c in " ".join(text.split()))
+    text = " ".join(text[:_LONGEST].split()) + " ..." * (len(text) > _LONGEST)
+    text = text if text.isprintable() else "".join(c if c.isprintable() else "?" for c in text)
     parts = textwrap.wrap(
         text,
         WIDTH,
@@ -164,7 +166,7 @@ class _Account:
             reasons.append(says.found(taken, scope))
         if any(reasons):
             yield from wrapped("since " + "; ".join(filter(None, reasons)), " " * (indent + 4), "quiet")
-        if taken.kind == "apply" and kind != BOOL and indent < 8:
+        if taken.kind == "apply" and kind != BOOL and indent < 8 and says.budget > 0:
             yield from self._body(taken, scope, indent + 4)
 
     def _body(self, call: Expr, scope: Scope, indent: int) -> Iterator[Line]:

@@ -20,6 +20,7 @@ from ..language.values import Value
 _OPPOSITE = {"==": "!=", "<": ">=", ">": "<=", "in": "not in"}
 _OPPOSITE |= {b: a for a, b in _OPPOSITE.items()}
 _LOOKUPS = ("ref", "local", "attr", "index", "slice", "apply", "reduce", "each")
+_OVERHEAD = 10  # steps charged for any look at a value
 _MOST_ITEMS = 16
 _MOST_FACTS = 8
 _LONGEST_NAME = 40
@@ -70,7 +71,7 @@ class Narrator:
         result = None
         with suppress(BrcError):  # a branch that the case never took may be over a limit
             result = self.run.quietly(expr, dict(scope.values))
-        self.budget -= self.run.steps
+        self.budget -= self.run.steps + _OVERHEAD
         return result
 
     def type(self, expr: Expr, scope: Scope) -> Type:

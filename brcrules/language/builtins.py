@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 from .. import limits
 from . import terms as T
+from .operators import OPERATORS
 from .source import PackError
 from .syntax import Expr
 from .terms import Bool, Int, Term
 from .trace import DIVISION_BY_ZERO, INDEX, NEGATIVE_DIVISION, OVERFLOW, Trace
 from .types import BOOL, INT, INTS, TENSOR, WIDTHS, Type
-from .values import Tensor, Value, strides_of
+from .values import Choice, Tensor, Value, strides_of
 
 
 @dataclass(frozen=True)
@@ -49,11 +50,32 @@ def check_length(expr: Expr, length: int) -> None:
         raise PackError(expr.span, f"a list of {length:,} items is over the limit of {limits.LIST_LENGTH:,}")
 
 
+def sized(trace: Trace, expr: Expr, value: Value) -> Value:
+    """A new list or record, counted in full: lists can share their items, and so multiply unseen."""
+    count, waiting = 0, [value]
+    while waiting:
+        whole = waiting.pop()
+        parts = whole.options if isinstance(whole, Choice) else whole
+        count += len(parts)
+        if count > limits.VALUE_ITEMS:
+            raise PackError(expr.span, f"this value is over the limit of {limits.VALUE_ITEMS:,} items in all")
+        items = parts.values() if isinstance(parts, dict) else parts
+        waiting += [item for item in items if isinstance(item, (tuple, dict, Choice))]
+    trace.spend(count, expr)
+    return value
+
+
+def _check_axes(trace: Trace, expr: Expr, count: int) -> None:
+    if count > limits.INDEX_AXES:
+        raise PackError(expr.span, f"{count:,} axes are over the limit of {limits.INDEX_AXES} for `{expr.value}`")
+    trace.spend(count**2, expr)
+
+
 @builtin("+", None, a=None, b=None)
 def plus(trace: Trace, expr: Expr, a: Value, b: Value) -> Value:
     if isinstance(a, tuple):
         check_length(expr, len(a) + len(b))
-        return a + b
+        return sized(trace, expr, a + b)
     return fit(trace, expr, T.add(a, b))
 
 
@@ -67,12 +89,14 @@ def times(trace: Trace, expr: Expr, a: Value, b: Int) -> Value:
     if isinstance(a, tuple):
         count = trace.known(T.maximum(b, 0), expr)
         check_length(expr, len(a) * count)
-        return a * count
+        return sized(trace, expr, a * count)
     return fit(trace, expr, T.mul(a, b))
 
 
 def _division(op: str) -> Run:
     def run(trace: Trace, expr: Expr, a: Int, b: Int) -> Int:
+        if type(a) is int and type(b) is int and a >= 0 and b > 0:  # nothing can go wrong
+            return OPERATORS[op].apply(a, b)
         trace.check(DIVISION_BY_ZERO, T.not_(T.eq(b, 0)), expr, "division of {} by zero", a)
         signs = T.and_(T.le(0, a), T.le(0, b))
         trace.check(NEGATIVE_DIVISION, signs, expr, "C and Python round {} over {} differently", a, b)
@@ -90,6 +114,7 @@ divide_up = builtin("cdiv", INT, a=INT, b=INT)(_division("cdiv"))
 def power(trace: Trace, expr: Expr, base: Int, exponent: Int) -> Int:
     trace.check(OVERFLOW, T.within(exponent, 0, 63), expr, "the exponent {} is outside the limit of 0..63", exponent)
     count = trace.known(T.maximum(T.minimum(exponent, 63), 0), expr, shapes_list=False)
+    trace.spend(count, expr)
     result: Int = 1
     for _ in range(count):
         result = times(trace, expr, result, base)
@@ -97,6 +122,8 @@ def power(trace: Trace, expr: Expr, base: Int, exponent: Int) -> Int:
 
 
 def equal(trace: Trace, expr: Expr, a: Value, b: Value) -> Bool:
+    if type(a) is int and type(b) is int:
+        return a == b
     a, b = trace.settled(a, expr), trace.settled(b, expr)
     if isinstance(a, tuple):
         trace.spend(len(a), expr)
@@ -129,7 +156,7 @@ builtin("up", INT, x=INT, multiple=INT)(lambda t, e, x, m: times(t, e, divide_up
 builtin("bit", BOOL, mask=INT, i=INT)(lambda t, e, m, i: T.eq(T.mod(divide(t, e, m, power(t, e, 2, i)), 2), 1))
 builtin("int", INT, condition=BOOL)(lambda t, e, condition: T.ite(condition, 1, 0))
 builtin("len", INT, items=None)(lambda t, e, items: len(items))
-builtin("reversed", None, items=None)(lambda t, e, items: items[::-1])
+builtin("reversed", None, items=None)(lambda t, e, items: sized(t, e, items[::-1]))
 
 
 def _cast(width: str) -> Run:
@@ -161,14 +188,14 @@ def _range(trace: Trace, expr: Expr, start: Int, stop: Int, step: Int) -> tuple[
 
 @builtin("strides", INTS, dims=INTS)
 def _strides(trace: Trace, expr: Expr, dims: Sequence[Int]) -> tuple[Int, ...]:
-    trace.spend(len(dims) ** 2, expr)
+    _check_axes(trace, expr, len(dims))
     return tuple(fit(trace, expr, stride) for stride in strides_of(dims))
 
 
 @builtin("unravel", INTS, number=INT, extents=INTS)
 def _unravel(trace: Trace, expr: Expr, number: Int, extents: Sequence[Int]) -> tuple[Int, ...]:
     """Row-major digits. The first is not wrapped, so a number that is too large runs past the end."""
-    trace.spend(len(extents) ** 2, expr)
+    _check_axes(trace, expr, len(extents))
     digits = []
     for k in reversed(range(len(extents))):
         trace.hint(T.le(0, number))

@@ -8,19 +8,21 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeAlias
 
 import networkx as nx
 
-from ..dtypes import SIZES
-from ..errors import nearest
+from ..dtypes import SIZES, dtype_name
+from ..errors import BrcError, nearest
 from . import instructions  # noqa: F401  (registers the kernel's built-ins)
 from .builtins import BUILTINS
-from .parse import MAY_HOLD
+from .parse import DECLARING_CALLS, MAY_HOLD
 from .parse_expr import REDUCTIONS
 from .source import PackError
 from .syntax import Decl, Expr
+from .trace import CHECKS
 
 if TYPE_CHECKING:
     Graph: TypeAlias = nx.DiGraph[str]
@@ -105,6 +107,8 @@ class _Resolver:
         key = f"{block}.{decl.name}" if block else decl.name
         if decl.name in (*GIVEN, UB_BYTES, *SIZES) or (decl.params and decl.name in (*REDUCTIONS, "fields")):
             raise PackError(decl.span, f"`{decl.name}` is built in", "choose another name")
+        if decl.kind == "invariant" and decl.name in CHECKS:
+            raise PackError(decl.span, f"`{decl.name}` is checked without being stated", "choose another name")
         if decl.kind in ("value", "param", "table", "function", "record"):
             self.scopes[block][decl.name] = key
         if decl.kind in ("section", "kernel"):
@@ -172,7 +176,7 @@ class _Resolver:
             if name in (*GIVEN, UB_BYTES):
                 return replace(expr, kind="ref")
             if name not in scope:
-                raise PackError(expr.span, f"unknown name `{name}`", self._hint(name, [*scope, *local, *GIVEN, *SIZES]))
+                raise PackError(expr.span, f"unknown name `{name}`", self._hint(name, [*scope, *local, *GIVEN]))
             if self.nodes[scope[name]].kind in ("function", "record"):
                 raise PackError(expr.span, f"`{name}` is a function", f"call it: `{name}(...)`")
             return replace(expr, kind="ref", value=scope[name])
@@ -190,7 +194,12 @@ class _Resolver:
     def _hint(self, name: str, known: list[str]) -> str:
         if name in self.rules:
             return f'`{name}` is a rule; compare its table with the rule\'s result, such as `"{name}"`'
-        return nearest(name, known)
+        if name in ("true", "false"):
+            return f"write `{name.title()}`"
+        with suppress(BrcError):
+            return f"did you mean `{dtype_name(name)}`?"
+        close = nearest(name, [*known, *SIZES])
+        return close if close.endswith("?") else nearest(name, known)
 
     def _resolve_call(self, call: Expr, scope: dict[str, str]) -> Expr:
         name = call.value
@@ -203,6 +212,8 @@ class _Resolver:
             return Expr("call", name, _bind(call, list(BUILTINS[name].params), BUILTINS[name].defaults), call.span)
         if callee:
             raise PackError(call.span, f"`{name}` is not a function", f"for one input's value, write `{name}[x]`")
+        if name in (*DECLARING_CALLS, "override"):
+            raise PackError(call.span, f"`{name}` cannot be part of a formula", f"write `name = {name}(...)`")
         functions = [n for n, key in scope.items() if self.nodes[key].kind in ("function", "record")]
         known = [*functions, *filter(str.isidentifier, BUILTINS), *REDUCTIONS]
         raise PackError(call.span, f"unknown function `{name}`", nearest(name, known))

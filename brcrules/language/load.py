@@ -60,6 +60,9 @@ def read_tree(path: Path, chain: tuple[Path, ...] = ()) -> Tree:
             raise PackError(file.base.span, f"`extends` goes deeper than the limit of {limits.EXTENDS_DEPTH}")
         tree = read_tree(base, chain)
     decls = tree.decls
+    declared = sum(1 for top in (*decls, *(edit.decl for edit in file.edits if edit.decl)) for _ in top.walk())
+    if declared > limits.PACK_DECLARATIONS:
+        raise BrcError(f"{source.name} is over the limit of {limits.PACK_DECLARATIONS:,} declarations for a pack")
     for edit in file.edits:
         decls = _apply(decls, edit, edit.path)
     changes = _changed_invariants(tree.decls, decls, path.stem)

@@ -75,12 +75,16 @@ class Pack:
         return node.block is not None and self.nodes[node.block].kind == "kernel"
 
     @cached_property
+    def stored(self) -> list[Node]:
+        """The values with a stored type outside the kernels."""
+        return [node for node in self.of_kind("value", "table") if node.decl.width and not self.in_kernel(node)]
+
+    @cached_property
     def fields(self) -> dict[str, list[Node]]:
-        """The plan: each value with a stored type outside the kernels, and its definition on each path."""
+        """The plan: each stored value's definition on each path."""
         fields: dict[str, list[Node]] = {}
-        for node in self.of_kind("value", "table"):
-            if node.decl.width and not self.in_kernel(node):
-                fields.setdefault(node.name, []).append(node)
+        for node in self.stored:
+            fields.setdefault(node.name, []).append(node)
         return fields
 
     def needed_by(self, keys: Iterable[str]) -> set[str]:

@@ -14,7 +14,7 @@ from .syntax import Decl, Expr
 from .types import WIDTHS
 
 # For each declaring call: its positional argument, if any, and its keywords.
-_CALLS: dict[str, tuple[str | None, tuple[str, ...]]] = {
+DECLARING_CALLS: dict[str, tuple[str | None, tuple[str, ...]]] = {
     "param": ("default", ("within", "why")),
     "assume": ("condition", ("why",)),
     "reject": (None, ("when", "why", "before")),
@@ -78,7 +78,8 @@ def _python_tree(source: Source) -> ast.Module:
     except SyntaxError as error:
         line, column = error.lineno or 1, max(0, (error.offset or 1) - 1)
         hint = "this is past Python's limit on nesting; name the parts" if "too many" in error.msg else ""
-        raise PackError(Span(source, line, column, line, column + 1), error.msg, hint) from None
+        message = "this integer is over the limit of 2^63 - 1" if "string conversion" in error.msg else error.msg
+        raise PackError(Span(source, line, column, line, column + 1), message, hint) from None
     except (RecursionError, MemoryError):
         raise PackError(Span(source, 1, 0, 1, 1), "an expression is over the limit on nesting") from None
     except ValueError as error:
@@ -114,7 +115,7 @@ def _edit(source: Source, statement: ast.stmt) -> Edit:
             hint = "write `a if condition else b`, a `@table` of rules, or a `@section(when=...)`"
         case ast.For() | ast.While() | ast.AugAssign():
             hint = "values never change: use a comprehension, or `first(n for n in range(...) if ...)` to search"
-        case ast.Import() | ast.ImportFrom():
+        case ast.Import() | ast.ImportFrom() | ast.Expr(value=ast.Call(func=ast.Name(id="extends"))):
             hint = 'built-ins need no import; to build on another pack, write `extends("name")`'
         case _:
             hint = "a pack holds `name = formula` lines and `def` blocks"
@@ -135,10 +136,10 @@ def _assignment(source: Source, target: ast.expr, width: str | None, value: ast.
         if len(expr.args) != 1 or expr.keywords:
             raise PackError(expr.span, "`override` takes the new definition and nothing else")
         expr, action = expr.args[0], "override"
-    if expr.kind != "call" or expr.value not in _CALLS:
+    if expr.kind != "call" or expr.value not in DECLARING_CALLS:
         return Edit(action, path, span, Decl("value", path[-1], span, expr, width=width))
     kind = expr.value
-    positional, allowed = _CALLS[kind]
+    positional, allowed = DECLARING_CALLS[kind]
     options = _keywords(expr, positional, allowed)
     if kind == "reject" and "when" not in options:
         raise PackError(expr.span, "`reject` needs `when=`")
@@ -172,7 +173,7 @@ def _definition(source: Source, node: ast.FunctionDef) -> Edit:
     span = Span(source, start.line, start.column + 4, start.line, start.column + 4 + len(node.name))
     kind, action, options = "function", "add", {}
     for decorator in (parse_expr(source, d) for d in node.decorator_list):
-        if decorator.value == "override":
+        if (decorator.kind, decorator.value) == ("name", "override"):
             action = "override"
         elif decorator.kind in ("name", "call") and decorator.value in _DECORATORS and kind == "function":
             kind, options = decorator.value, _keywords(decorator, None, _DECORATORS[decorator.value])

@@ -87,9 +87,14 @@ def parse_expr(source: Source, node: ast.expr, depth: int = 0) -> Expr:
             return operator(op, sub(left), sub(right))
         case ast.Compare(left=left, ops=ops, comparators=others):
             sides = [sub(side) for side in (left, *others)]
+            for middle in others[:-1]:  # it is read twice, so chains inside it would double at each level
+                if any(isinstance(inner, ast.Compare) and len(inner.ops) > 1 for inner in ast.walk(middle)):
+                    message = "a chain of comparisons is over the limit on nesting inside another"
+                    raise PackError(span_of(source, middle), message, "give it a name")
             links = tuple(operator(op, a, b) for op, a, b in zip(ops, sides, sides[1:]))
             return links[0] if len(links) == 1 else Expr("and", None, links, span)
         case ast.ListComp(elt=element, generators=loops) | ast.GeneratorExp(elt=element, generators=loops):
+            depth += len(loops) - 1  # each loop is inside the one before
             names, parts = [], [sub(element)]
             for loop in loops:
                 if not isinstance(loop.target, ast.Name) or loop.is_async:
@@ -111,6 +116,8 @@ def _call(call: Expr) -> Expr:
     if name == "fields":
         if positional or not args:
             raise PackError(span, "`fields` takes named values", "write `fields(axis=0, rows=1)`")
+        if len(set(call.keywords)) < len(args):
+            raise PackError(span, "a field is given twice")
         return Expr("fields", None, args, span, call.keywords)
     if name not in REDUCTIONS:
         return call

@@ -24,8 +24,19 @@ class Typer:
         self.types: dict[str, Type] = {"inputs": list_of(TENSOR), "out": TENSOR, "axes": INTS, "skip": ACTION}
         self._calls: dict[tuple[str, tuple[Type, ...]], Type] = {}
         self._depth = 0
+        self._unsure = False  # whether `nothing` stands for an argument that could be anything
         for key in order:
             self._node(nodes[key])
+        self._check_uncalled()
+
+    def _check_uncalled(self) -> None:
+        """No call says what the arguments are. `nothing` passes for any type, so the rest is still checked."""
+        calls, called = dict(self._calls), {key for key, _ in self._calls}
+        self._unsure = True
+        for node in self.nodes.values():
+            if node.kind in ("function", "record") and node.key not in called:
+                self._result(node.decl, (NOTHING,) * len(node.decl.params))
+        self._calls, self._unsure = calls, False
 
     def _node(self, node: Node) -> None:
         decl = node.decl
@@ -88,15 +99,14 @@ class Typer:
         if kind == "if":
             self.expect(args[0], BOOL, local)
             return _joined(self.infer(args[1], local), self.infer(args[2], local), args[2])
-        if kind == "fields":
-            return Type("record", fields=tuple(zip(expr.keywords, (self.infer(arg, local) for arg in args))))
         result: Type = getattr(self, f"_{kind}")(expr, local)
-        if _depth(result) > limits.LIST_DEPTH:
-            raise PackError(expr.span, f"lists and records nest deeper than the limit of {limits.LIST_DEPTH}")
+        _check_size(expr, result)
         return result
 
     def _attr(self, expr: Expr, local: Locals) -> Type:
         owner = self.infer(expr.args[0], local)
+        if owner == NOTHING:
+            return NOTHING
         known = TENSOR_ATTRIBUTES if owner == TENSOR else dict(owner.fields)
         if expr.value not in known:
             hint = "did you mean `dims`?" if expr.value == "shape" else nearest(expr.value, known) if known else ""
@@ -105,6 +115,8 @@ class Typer:
 
     def item_of(self, expr: Expr, local: Locals) -> Type:
         found = self.infer(expr, local)
+        if found == NOTHING:
+            return NOTHING
         if found.item is None:
             raise PackError(expr.span, f"expected a list, but this is {found}")
         return found.item
@@ -122,6 +134,8 @@ class Typer:
 
     def _list(self, expr: Expr, local: Locals) -> Type:
         found = [self.infer(arg, local) for arg in expr.args]
+        if any(t.leaf == NOTHING for t in found) and all(t.leaf in (ACTION, NOTHING) for t in found) and self._unsure:
+            return NOTHING  # it may be a list of transfers
         if found and all(t.leaf == ACTION for t in found):
             return ACTION  # a list of transfers runs them in order
         item = NOTHING
@@ -154,12 +168,18 @@ class Typer:
                 raise PackError(expr.span, f"calls nest deeper than the limit of {limits.CALL_DEPTH}")
             if len(self._calls) > limits.LIST_LENGTH:
                 raise PackError(expr.span, f"calls expand past the limit of {limits.LIST_LENGTH:,} signatures")
-            decl = self.nodes[expr.value].decl
-            inner = self.locals_of(decl, key[1])
-            fields = Type("record", fields=tuple((d.name, inner[d.name]) for d in decl.body))
-            self._calls[key] = self._stored(decl, self.infer(decl.expr, inner)) if decl.expr else fields
+            self._calls[key] = self._result(self.nodes[expr.value].decl, key[1])
             self._depth -= 1
         return self._calls[key]
+
+    def _result(self, decl: Decl, arguments: tuple[Type, ...]) -> Type:
+        inner = self.locals_of(decl, arguments)
+        if decl.expr:
+            return self._stored(decl, self.infer(decl.expr, inner))
+        return Type("record", fields=tuple((d.name, inner[d.name]) for d in decl.body))
+
+    def _fields(self, expr: Expr, local: Locals) -> Type:
+        return Type("record", fields=tuple(zip(expr.keywords, (self.infer(arg, local) for arg in expr.args))))
 
     def _call(self, expr: Expr, local: Locals) -> Type:
         name, args, spec = expr.value, expr.args, BUILTINS[expr.value]
@@ -172,7 +192,7 @@ class Typer:
             return spec.result or list_of(item)
         left = self.infer(args[0], local)
         if name in ("+", "*"):
-            if left.item and name == "+":
+            if (left.item or left == NOTHING) and name == "+":
                 return _joined(left, self.infer(args[1], local), args[1])
             if not left.item and left != INT:
                 self.expect(args[0], INT, local)
@@ -188,8 +208,15 @@ class Typer:
         return BOOL
 
 
-def _depth(found: Type) -> int:
-    return 1 + max(map(_depth, [found.item] if found.item else [t for _, t in found.fields]), default=0)
+def _check_size(expr: Expr, found: Type) -> None:
+    level = [found]
+    for _ in range(limits.LIST_DEPTH):
+        if sum(len(outer.fields) for outer in level) > limits.LIST_LENGTH:
+            raise PackError(expr.span, f"these records are over the limit of {limits.LIST_LENGTH:,} fields in all")
+        level = [t for outer in level for t in ([outer.item] if outer.item else dict(outer.fields).values())]
+        if not level:
+            return
+    raise PackError(expr.span, f"lists and records nest deeper than the limit of {limits.LIST_DEPTH}")
 
 
 def _joined(a: Type, b: Type, at: Expr | Decl) -> Type:
