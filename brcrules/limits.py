@@ -36,3 +36,9 @@ SIMULATED_STEPS = 1 << 21  # of all cores together
 SIMULATED_SINGLE_STEPS = 1 << 15  # the same, for a kernel whose steps have to be evaluated one by one
 SIMULATED_TRANSFER = 1 << 25  # elements
 SIMULATED_MOVES = 1 << 36  # elements, in all transfers together
+
+# Exports and reports
+EXPORT_LIST_ITEMS = 1 << 17  # in one nested list of exported C++, which lives on the stack
+REPORT_CORES = 24
+REPORT_STEPS = 16
+REPORT_MAP_EXTENT = 1 << 24

@@ -266,15 +266,15 @@ def _in_order(body: list[Decl]) -> tuple[Decl, ...]:
 
 
 def _locals_read(decl: Decl) -> set[str]:
-    return set().union(*map(_free_locals, decl.exprs()))
+    return set().union(*map(free_locals, decl.exprs()))
 
 
-def _free_locals(expr: Expr) -> set[str]:
+def free_locals(expr: Expr) -> set[str]:
     if expr.kind == "local":
         return {expr.value}
     if expr.kind != "each":
-        return set().union(*map(_free_locals, expr.args))
-    free = _free_locals(expr.args[0])
+        return set().union(*map(free_locals, expr.args))
+    free = free_locals(expr.args[0])
     for variable, items, test in reversed(list(zip(expr.value, expr.args[1::2], expr.args[2::2]))):
-        free = (free | _free_locals(test)) - {variable} | _free_locals(items)
+        free = (free | free_locals(test)) - {variable} | free_locals(items)
     return free

@@ -14,11 +14,19 @@ Range = tuple[int, int]
 
 
 @dataclass(frozen=True)
+class Cpp:
+    """An operator in exported C++."""
+
+    body: str  # of a function of `a` and `b`. After a failure it still gives a value within the operator's bounds.
+    infix: str = ""  # stands for that function where nothing overflows, and a division has a >= 0 and b > 0
+
+
+@dataclass(frozen=True)
 class Operator:
     apply: Callable[[int, int], int]
     bounds: Callable[[Range, Range], Range]
     numpy: Callable[[Any, Any, Any], Any]  # (the numpy module, a, b)
-    cpp: str  # exact where no operand of a division is negative
+    cpp: Cpp
     # What the solver is told of the result `r`, with `q` for `a // b`. Polynomials need no such relation.
     relation: Callable[[Any, Any, Any, Any], Any] | None = None
 
@@ -60,43 +68,67 @@ def _is_remainder(r: Any, a: Any, b: Any, q: Any) -> Any:
     return _by_sign(b, exact & (r >= 0) & (r < b), exact & (r <= 0) & (r > b), r == 0)
 
 
+def _cpp_checked(name: str, infix: str, upwards: str) -> Cpp:
+    return Cpp(f"int64_t r;\nreturn __builtin_{name}_overflow(a, b, &r) ? overflow({upwards}) : r;", infix)
+
+
+def _cpp_division(usual: str, by_minus_one: str, signed: str, infix: str = "") -> Cpp:
+    rare = f"if (b == 0) return zero_divisor();\nif (b == -1) return {by_minus_one};"
+    return Cpp(f"if (a >= 0 && b > 0) return {usual};\n{rare}\nreturn {signed};", infix)
+
+
 OPERATORS = {
-    "add": Operator(lambda a, b: a + b, lambda a, b: (a[0] + b[0], a[1] + b[1]), lambda np, a, b: a + b, "{} + {}"),
-    "sub": Operator(lambda a, b: a - b, lambda a, b: (a[0] - b[1], a[1] - b[0]), lambda np, a, b: a - b, "{} - {}"),
-    "mul": Operator(lambda a, b: a * b, _corners(lambda a, b: a * b), lambda np, a, b: a * b, "{} * {}"),
+    "add": Operator(
+        lambda a, b: a + b,
+        lambda a, b: (a[0] + b[0], a[1] + b[1]),
+        lambda np, a, b: a + b,
+        _cpp_checked("add", "+", "b > 0"),
+    ),
+    "sub": Operator(
+        lambda a, b: a - b,
+        lambda a, b: (a[0] - b[1], a[1] - b[0]),
+        lambda np, a, b: a - b,
+        _cpp_checked("sub", "-", "b < 0"),
+    ),
+    "mul": Operator(
+        lambda a, b: a * b,
+        _corners(lambda a, b: a * b),
+        lambda np, a, b: a * b,
+        _cpp_checked("mul", "*", "(a < 0) == (b < 0)"),
+    ),
     "div": Operator(
         _div,
         _corners(_div),
         lambda np, a, b: np.floor_divide(a, b),
-        "{} / {}",
+        _cpp_division("a / b", "sub(0, a)", "a / b - (a % b != 0 && (a < 0) != (b < 0))", "/"),
         lambda r, a, b, q: _is_floor(r, a, b),
     ),
     "cdiv": Operator(
         _cdiv,
         _corners(_cdiv),
         lambda np, a, b: -np.floor_divide(-a, b),
-        "cdiv({}, {})",
+        _cpp_division("a / b + (a % b != 0)", "sub(0, a)", "a / b + (a % b != 0 && (a < 0) == (b < 0))"),
         lambda r, a, b, q: _is_floor(-r, -a, b),
     ),
     "mod": Operator(
         lambda a, b: a % b if b else 0,
         _mod_bounds,
         lambda np, a, b: np.remainder(a, b),
-        "{} % {}",
+        _cpp_division("a % b", "0", "a % b != 0 && (a < 0) != (b < 0) ? a % b + b : a % b", "%"),
         _is_remainder,
     ),
     "min": Operator(
         min,
         lambda a, b: (min(a[0], b[0]), min(a[1], b[1])),
         lambda np, a, b: np.minimum(a, b),
-        "min({}, {})",
+        Cpp("return a < b ? a : b;"),
         lambda r, a, b, q: (r <= a) & (r <= b) & ((r >= a) | (r >= b)),
     ),
     "max": Operator(
         max,
         lambda a, b: (max(a[0], b[0]), max(a[1], b[1])),
         lambda np, a, b: np.maximum(a, b),
-        "max({}, {})",
+        Cpp("return a < b ? b : a;"),
         lambda r, a, b, q: (r >= a) & (r >= b) & ((r <= a) | (r <= b)),
     ),
 }
