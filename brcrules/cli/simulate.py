@@ -1,0 +1,75 @@
+"""`brcrules simulate`: run a pack's kernel against NumPy."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import click
+
+from ..evaluate.row import Row
+from ..explanation.account import show_inputs, show_plan, wrapped
+from ..formats import read_cases
+from ..language.pack import load
+from ..planning import rows_of
+from ..simulator.run import OPERATIONS, require_kernel, simulate
+from .options import Settings, case_options, json_option, warn
+from .rows import print_rows
+
+
+@click.command("simulate", short_help="Run the kernel, and compare every element with NumPy's broadcasting.")
+@click.argument("pack")
+@click.argument("shapes", metavar="[SHAPE]...", nargs=-1)
+@click.option("--cases", "file", metavar="FILE", help="Simulate every case of a file, or of standard input for -.")
+@click.option("--values", type=click.Choice(OPERATIONS), help="Also compute this on real data.")
+@case_options
+@json_option
+def command(
+    pack: str, shapes: tuple[str, ...], file: str | None, values: str | None, settings: Settings, as_json: bool
+) -> int:
+    """Run the kernel on one SHAPE per input, or on the cases of a file, on a model of GM and UB."""
+    if bool(shapes) == (file is not None):
+        raise click.UsageError("give either one SHAPE for each input, or --cases FILE")
+    loaded = load(pack)
+    require_kernel(loaded)
+    if file is not None:
+        if settings.dtypes:
+            warn("--dtype is ignored: each case of a file has its own dtypes")
+        complete = settings.applier(loaded)
+        rows = rows_of(read_cases(file), complete, lambda cases: (simulate(loaded, c, values=values) for c in cases))
+        return print_rows(rows, as_json=as_json)
+    case = settings.case(loaded, shapes)
+    row = simulate(loaded, case, values=values)
+    if as_json:
+        return print_rows([row], as_json=True)
+    for warning in row.details.get("warnings", ()):
+        warn(warning)
+    for lead, text in [("", f"{pack}: {show_inputs(case)}"), *_account(row)]:
+        click.echo("\n".join(line.text for line in wrapped(text, lead, hang=0)))
+    return 0 if row.ok else 1
+
+
+def _account(row: Row) -> Iterator[tuple[str, str]]:
+    if row.status != "planned":
+        yield f"{row.status}: ", row.reason
+        return
+    figures = row.details["simulation"]
+    yield "  plan      ", show_plan(row)
+    if figures["kernel"]:
+        fill = "" if figures["ub_fill"] is None else f", {figures['ub_fill']:.1%} full"
+        read = ", ".join(f"{count:,} from input {k}" for k, count in enumerate(figures["bytes_read"]))
+        yield "  kernel    ", f"{figures['kernel']}; tiles {figures['tiles']:,}, cores used {figures['cores_used']:,}"
+        yield "  issued    ", ", ".join(f"{count:,} {name}" for name, count in figures["instructions"].items()) or "-"
+        yield "  UB        ", f"{figures['ub_bytes']:,} bytes of slots{fill}"
+        yield "  GM bytes  ", f"{read}, {figures['bytes_written']:,} to the output"
+    else:
+        yield "  kernel    ", "none applies"
+    if values := figures.get("values"):
+        yield "  values    ", f"{values['operation']}: {values['wrong']:,} of {values['compared']:,} stored are wrong"
+    if row.broken_assumptions:
+        yield "outside the assumption ", ", ".join(row.broken_assumptions)
+    for violation in row.violations:
+        yield f"BREAKS {violation.name}", ""
+        if violation.message:
+            yield "  ", violation.message
+    if not row.violations:
+        yield "ok: ", "every output element is written once, from the elements that NumPy picks"
