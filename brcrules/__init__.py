@@ -10,7 +10,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .batch import Plans as Plans
+    from .batch import plan_arrays as plan_arrays
+    from .batch import plan_many as plan_many
     from .case import Case as Case
+    from .conformance.compare import Mismatch as Mismatch
+    from .conformance.run import Conformance as Conformance
+    from .conformance.run import conform as conform
     from .errors import BrcError as BrcError
     from .evaluate.row import Row as Row
     from .evaluate.row import Violation as Violation
@@ -29,7 +35,10 @@ if TYPE_CHECKING:
 
 # No package here shares its name with a public function: importing it would hide the function.
 _HOMES = {
+    "batch": ["Plans", "plan_arrays", "plan_many"],
     "case": ["Case"],
+    "conformance.compare": ["Mismatch"],
+    "conformance.run": ["Conformance", "conform"],
     "errors": ["BrcError"],
     "evaluate.row": ["Row", "Violation", "plan"],
     "explanation.account": ["Explanation", "explain"],

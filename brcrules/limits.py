@@ -42,3 +42,7 @@ EXPORT_LIST_ITEMS = 1 << 17  # in one nested list of exported C++, which lives o
 REPORT_CORES = 24
 REPORT_STEPS = 16
 REPORT_MAP_EXTENT = 1 << 24
+
+# Conformance
+CONFORM_CASES = 1_000_000
+SHRINK_SECONDS = 20  # for one mismatch
