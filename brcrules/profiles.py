@@ -17,7 +17,7 @@ from .language.load import RULES
 
 def chip(name: str) -> dict[str, int]:
     """The parameters of a chip, such as `950PR_9589` or `Ascend910B3`."""
-    table = _read(RULES / "chips.json")
+    table = read_json(RULES / "chips.json")
     chips = {known.lower(): (known, group["params"]) for group in table["chips"] for known in group["names"]}
     wanted = name.strip().lower().removeprefix("ascend").lstrip("_- ")
     if wanted in table["refused"]:
@@ -76,7 +76,7 @@ def operator(name: str | Path) -> Operator:
     path = RULES / "operators" / f"{known}.json" if known else Path(name)
     if not path.is_file():
         raise BrcError(f"unknown operator `{name}`; {nearest(str(name), bundled.values())}")
-    data = _read(path)
+    data = read_json(path)
     if not isinstance(data, dict) or not isinstance(data.get("variants"), list) or not data["variants"]:
         raise BrcError(f'{path}: a profile is an object whose "variants" is a list of one or more')
     variants = tuple(_variant(f"{path}: variant {k}", entry) for k, entry in enumerate(data["variants"], 1))
@@ -100,7 +100,7 @@ def _variant(place: str, entry: Any) -> Variant:
         raise BrcError(f"{place}: {error}") from None
 
 
-def _read(path: Path) -> Any:
+def read_json(path: Path) -> Any:
     try:
         return json.loads(decode_text(path.read_bytes(), str(path)))
     except OSError as error:

@@ -7,6 +7,7 @@ import re
 
 from ..case import Case
 from ..dtypes import SIZES
+from ..errors import BrcError
 
 _OWN_ALIGNMENT = {
     "select": "aligns its condition on the left",
@@ -16,6 +17,11 @@ _OWN_ALIGNMENT = {
 _OUTER_PRODUCTS = ("ger", "outer")
 _PREDICATE = re.compile(r"(less|greater|not)(_equal)?|equal|is_close|logical_\w+|(lt|le|gt|ge|eq|ne)(_tensor)?")
 _DIVISION = re.compile(r"(^|_)(x?div[a-z]*|f?mod|remainder|pow)(_|$)")
+
+
+def check_operator_name(operator: str) -> None:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", operator):
+        raise BrcError(f"the operator must be a name such as Add or floor_div, not {operator!r:.60}")
 
 
 def snake_case(operator: str) -> str:

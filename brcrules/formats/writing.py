@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from ..case import Case
 from ..errors import BrcError, nearest
 from ..files import write_together
 from . import cann_bench, pytest_file, ttk
+from .operators import check_operator_name
 
 FORMATS = ("jsonl", "ttk", "cann-bench", "cann-bench-csv", "pytest")
 _TABLES = {"ttk": ttk.write, "cann-bench": cann_bench.write_yaml, "cann-bench-csv": cann_bench.write_csv}
@@ -23,8 +23,7 @@ def write_cases(cases: Sequence[tuple[Case, str]], format: str, *, operator: str
         raise BrcError(f"unknown format `{format}`; {nearest(format, FORMATS)}")
     if format == "jsonl":
         return "".join(json.dumps({**case.to_json(), "why": why}) + "\n" for case, why in cases)
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", operator):
-        raise BrcError(f"the operator must be a name such as Add or floor_div, not {operator!r:.60}")
+    check_operator_name(operator)
     return pytest_file.write(cases, operator, pack) if format == "pytest" else _TABLES[format](cases, operator)
 
 
