@@ -8,6 +8,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .. import limits
+from ..errors import BrcError
 from ..language import terms as T
 from ..language.operators import OPERATORS, Range
 from ..language.terms import Term
@@ -47,9 +49,14 @@ def dtype_for(*ranges: Range) -> np.dtype[Any]:
 
 
 class Program:
-    """The steps that compute some terms from their unknowns, or from the terms in `inputs`. Run it many times."""
+    """The steps that compute some terms from their unknowns, or from the terms in `inputs`. Run it many times.
 
-    def __init__(self, roots: Sequence[Any], inputs: Collection[Term] = ()) -> None:
+    A search that needs more than `passes` raises BrcError.
+    """
+
+    def __init__(
+        self, roots: Sequence[Any], inputs: Collection[Term] = (), passes: int = limits.EXPANSION_STEPS
+    ) -> None:
         self.inputs: list[tuple[Term, int]] = []
         self._initial: list[Any] = []
         self._places: dict[Any, int] = {}
@@ -58,7 +65,7 @@ class Program:
             if operands is None:
                 self.inputs.append((term, self._place(term)))
             else:
-                compute = _Search(term, operands) if term.op == "search" else _compute(term)
+                compute = _Search(term, operands, passes) if term.op == "search" else _compute(term)
                 steps.append((compute, [self._place(operand) for operand in operands], self._place(term)))
         self._roots = [self._place(root) for root in roots]
         # Dropping each array after its last use lets the allocator hand out memory that is still in the cache.
@@ -206,10 +213,10 @@ def _fixed_in(search: Term) -> list[Term]:
 class _Search:
     """Tries more and more passes at once, on the rows that have not stopped."""
 
-    def __init__(self, term: Term, operands: Sequence[Any]) -> None:
+    def __init__(self, term: Term, operands: Sequence[Any], passes: int) -> None:
         _, self.index, stop = term.args
-        self.fixed, self.term = operands[1:], term
-        self.program = Program([stop], set(self.fixed))
+        self.fixed, self.most = operands[1:], passes
+        self.program = Program([stop], set(self.fixed), passes)
 
     def __call__(self, *operands: Array) -> Array:
         shape = np.broadcast_shapes(*(operand.shape for operand in operands))
@@ -217,6 +224,8 @@ class _Search:
         result = count.copy()
         rows, start, width = np.flatnonzero(count > 0), 0, 1
         while rows.size:
+            if start > self.most:
+                raise BrcError(f"a search is over the limit of {self.most:,} passes")
             passes = np.arange(start, min(start + width, self.index.hi + 1))
             given = {term: values[rows, None] for term, values in zip(self.fixed, fixed)}
             (stops,) = self.program.run({**given, self.index: passes[None, :]})

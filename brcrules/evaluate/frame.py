@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ..case import Case, Shape, broadcast_shape, show_shape
 from ..dtypes import DTYPES, SIZES
 from ..errors import BrcError
+from ..language import terms as T
 from ..language.constants import constant
 from ..language.pack import Pack, Prepare
 from ..language.terms import Int
@@ -19,6 +20,14 @@ class Frame:
     out: Tensor
     inputs: tuple[Tensor, ...]
     params: Mapping[str, Int]
+
+    @classmethod
+    def around(cls, extents: tuple[Int, ...], inputs: Sequence[Tensor], params: Mapping[str, Int]) -> Frame:
+        """The frame whose output has these extents, and the dtype of the first of the widest inputs."""
+        dtype, size = inputs[0].dtype, inputs[0].size
+        for x in inputs[1:]:
+            dtype, size = T.ite(T.lt(size, x.size), x.dtype, dtype), T.maximum(size, x.size)
+        return cls(Tensor(-1, extents, (False,) * len(extents), len(extents), dtype, size), tuple(inputs), params)
 
 
 def alignment(pack: Pack, params: Mapping[str, Int]) -> str | Int:
@@ -67,9 +76,8 @@ def frame_of(pack: Pack, case: Case) -> Frame:
         Tensor(k, dims, tuple(d == 1 and o > 1 for d, o in zip(dims, out)), len(given), DTYPES.index(name), SIZES[name])
         for k, (dims, given, name) in enumerate(zip(shapes, case.shapes, case.dtypes))
     )
-    widest = max(inputs, key=lambda x: SIZES[case.dtypes[x.index]])
     params = {name: bool(value) if pack.is_switch(name) else int(value) for name, value in case.params.items()}
-    return Frame(Tensor(-1, out, (False,) * len(out), len(out), widest.dtype, widest.size), inputs, params)
+    return Frame.around(out, inputs, params)
 
 
 def check_params(pack: Pack, params: Mapping[str, int]) -> None:

@@ -36,11 +36,7 @@ class Region:
         self.variant = T.var("variant", 0, max(0, len(self.variants) - 1))
         self.params = self._params()
         self.ranks = [T.var(f"in{i}.rank", 0, rank) if pack.reads_input_ranks else rank for i in range(inputs)]
-        tensors = tuple(self._input(i) for i in range(inputs))
-        dtype, size = tensors[0].dtype, tensors[0].size
-        for x in tensors[1:]:
-            dtype, size = T.ite(T.lt(size, x.size), x.dtype, dtype), T.maximum(size, x.size)
-        self.frame = Frame(Tensor(-1, self.extents, (False,) * rank, rank, dtype, size), tensors, self.params)
+        self.frame = Frame.around(self.extents, [self._input(i) for i in range(inputs)], self.params)
         self._facts += [*self._shape_facts(), *self._rank_facts()]
         self.facts: list[Bool] = [part for fact in self._facts for part in T.conjuncts(fact)]
 
