@@ -69,7 +69,7 @@ def build_graph(decls: Sequence[Decl]) -> tuple[dict[str, Node], Graph]:
             graph.add_edges_from(zip(rules, rules[1:]), kind="else")
             graph.add_edges_from(((rule, key) for rule in rules), kind="match")
     if not nx.is_directed_acyclic_graph(graph):
-        cycle = [nodes[edge[0]] for edge in reversed(nx.find_cycle(graph))]
+        cycle = [nodes[edge[1]] for edge in reversed(nx.find_cycle(graph))]
         raise _circular([node.decl for node in cycle], [node.key for node in cycle])
     return nodes, graph
 
@@ -260,7 +260,7 @@ def _in_order(body: list[Decl]) -> tuple[Decl, ...]:
     graph.add_nodes_from(position)
     graph.add_edges_from((name, d.name) for d in body for name in sorted(_locals_read(d)) if name in position)
     if not nx.is_directed_acyclic_graph(graph):
-        names = [edge[0] for edge in reversed(nx.find_cycle(graph))]
+        names = [edge[1] for edge in reversed(nx.find_cycle(graph))]
         raise _circular([body[position[name]] for name in names], names)
     return tuple(body[position[name]] for name in nx.lexicographical_topological_sort(graph, position.__getitem__))
 

@@ -125,7 +125,8 @@ def _edit(source: Source, statement: ast.stmt) -> Edit:
 def _width(source: Source, annotation: ast.expr) -> str:
     name = annotation.id if isinstance(annotation, ast.Name) else ""
     if name not in (known := (*WIDTHS, "name", "bool")):
-        raise PackError(span_of(source, annotation), "unknown stored type", nearest(name, known))
+        short = name.removesuffix("_t").replace("uint", "u").replace("int", "i")
+        raise PackError(span_of(source, annotation), "unknown stored type", nearest(short, known))
     return name
 
 
