@@ -158,6 +158,8 @@ def _broadcast_limits(i: Instruction, equal_broadcast: str) -> Iterator[Requirem
     yield Requirement(LIMITS, 1 <= len(pairs) <= BROADCAST_AXES, f"a Broadcast has 1 to {BROADCAST_AXES} axes")
     expands = T.and_(*(T.and_(T.le(0, dst), T.or_(T.eq(src, 1), T.eq(src, dst))) for src, dst in pairs))
     yield Requirement(LIMITS, expands, "each source extent of a Broadcast is 1 or the destination's")
+    apart = i.source is None or i.source.name != i.slot.name
+    yield Requirement(LIMITS, apart, "the source and the destination of a Broadcast are different slots")
     runs: list[Int] = []
     for k, (src, dst) in enumerate(pairs):
         alike = k > 0 and T.eq(T.eq(src, dst), T.eq(*pairs[k - 1]))
