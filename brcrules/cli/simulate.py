@@ -55,7 +55,7 @@ def _account(row: Row) -> Iterator[tuple[str, str]]:
     figures = row.details["simulation"]
     yield "  plan      ", show_plan(row)
     if figures["kernel"]:
-        fill = "" if figures["ub_fill"] is None else f", {figures['ub_fill']:.1%} full"
+        fill = "" if figures["ub_fill"] is None else f", {figures['ub_fill']:.2%} full"
         read = ", ".join(f"{count:,} from input {k}" for k, count in enumerate(figures["bytes_read"]))
         yield "  kernel    ", f"{figures['kernel']}; tiles {figures['tiles']:,}, cores used {figures['cores_used']:,}"
         yield "  issued    ", ", ".join(f"{count:,} {name}" for name, count in figures["instructions"].items()) or "-"
