@@ -38,6 +38,7 @@ class Evaluation(Interpreter):
         super().__init__(pack, symbolic, observer)
         self.frame = frame
         self.values.update(inputs=frame.inputs, out=frame.out, axes=tuple(range(len(frame.out.dims))), skip=Action())
+        self.guards: dict[str, Guard] = {}  # for unknowns: what holds wherever each value was computed
         self.attempts: list[Attempt] = []
         self.rejects: list[Attempt] = []
         self.assumptions: list[Claim] = []
@@ -80,6 +81,8 @@ class Evaluation(Interpreter):
 
     def _value(self, node: Node) -> Value:
         decl = node.decl
+        if self.symbolic and node.kind in ("value", "table"):
+            self.guards.setdefault(node.key, self.guard)
         if node.kind == "param" and node.key in self.frame.params:
             return self.frame.params[node.key]
         if node.kind == "merge":

@@ -170,6 +170,19 @@ def _broadcast_limits(i: Instruction, equal_broadcast: str) -> Iterator[Requirem
         yield Requirement(NO_EMPTY_BROADCAST, T.not_(same_shapes(i)), "a Broadcast between equal shapes gives garbage")
 
 
+def written(i: Instruction) -> Int:
+    """How far into its slot an instruction writes."""
+    if i.op == "nddma":
+        return reach(i.extents, i.dst_strides)
+    return T.product(i.extents) if i.op == "broadcast" else i.length
+
+
+def in_slot(slot: Slot, tensor: Tensor, length: Int) -> Requirement:
+    # A slot is whole blocks, so the padding of a last block fits whenever the data does.
+    fits = T.and_(T.le(1, slot.copies), T.le(T.mul(length, tensor.size), slot.bytes))
+    return Requirement(IN_BOUNDS, fits, f"it stays inside the slot `{slot.name}`")
+
+
 def bound_requirements(i: Instruction, inputs: Sequence[Tensor], allowance: Int) -> Iterator[Requirement]:
     """That one instruction stays inside its tensors and slots, for the prover; the simulator sees for itself."""
 
@@ -177,25 +190,20 @@ def bound_requirements(i: Instruction, inputs: Sequence[Tensor], allowance: Int)
         end = T.add(tensor.numel, T.div(allowance, tensor.size))
         return Requirement(IN_BOUNDS, T.and_(T.le(0, offset), T.le(T.add(offset, length), end)), "it stays inside GM")
 
-    def in_ub(slot: Slot, tensor: Tensor, length: Int) -> Requirement:
-        # A slot is whole blocks, so the padding of a last block fits whenever the data does.
-        fits = T.and_(T.le(1, slot.copies), T.le(T.mul(length, tensor.size), slot.bytes))
-        return Requirement(IN_BOUNDS, fits, f"it stays inside the slot `{slot.name}`")
-
     if i.op == "nddma":
         forwards = T.and_(*(T.le(0, n) for n in (*i.extents, *i.src_strides, *i.dst_strides)))
         yield Requirement(IN_BOUNDS, forwards, "its strides run forwards")
-        yield in_ub(i.slot, i.tensor, reach(i.extents, i.dst_strides))
+        yield in_slot(i.slot, i.tensor, written(i))
         yield in_gm(i.tensor, i.offset, reach(i.extents, i.src_strides))
         return
-    yield in_ub(i.slot, i.tensor, T.product(i.extents) if i.op == "broadcast" else i.length)
+    yield in_slot(i.slot, i.tensor, written(i))
     if i.source:
-        yield in_ub(i.source, i.tensor, T.product(i.src_dims) if i.op == "broadcast" else i.length)
+        yield in_slot(i.source, i.tensor, T.product(i.src_dims) if i.op == "broadcast" else i.length)
     else:
         yield in_gm(i.tensor, i.offset, 1 if i.op == "duplicate" else i.length)
     for tensor, operand in zip(inputs, i.operands):
         yield (
             in_gm(operand.tensor, operand.offset, 1)
             if isinstance(operand, Element)
-            else in_ub(operand, tensor, i.length)
+            else in_slot(operand, tensor, i.length)
         )

@@ -120,6 +120,11 @@ def _integer(op: str, args: tuple[Any, ...], span: Range, few: Iterable[int] | N
     return lo if lo == hi else _new(op, args, lo, hi, listed if listed and len(listed) <= FEW else None, axes)
 
 
+def rounds_down(a: Int, b: Int) -> bool:
+    """Whether `a * b` is `x // b * b` for a positive b, which is at most x."""
+    return isinstance(a, Term) and a.op == "div" and a.args[1] == b and bounds(b)[0] >= 1
+
+
 def _binary(op: str, shortcut: Callable[[Any, Any], Int | None]) -> Callable[[Int, Int], Int]:
     operator = OPERATORS[op]
     apply = operator.apply
@@ -133,7 +138,10 @@ def _binary(op: str, shortcut: Callable[[Any, Any], Int | None]) -> Callable[[In
             return short
         left, right = values(a), values(b)
         few = (apply(x, y) for x in left for y in right) if left and right else None
-        return _integer(op, (a, b), operator.bounds(bounds(a), bounds(b)), few)
+        lo, hi = operator.bounds(bounds(a), bounds(b))
+        if op == "mul" and rounds_down(a, b):
+            hi = min(hi, bounds(a.args[0])[1])  # type: ignore[union-attr]
+        return _integer(op, (a, b), (lo, hi), few)
 
     return build
 
@@ -308,6 +316,7 @@ class Rewriter:
     def __init__(self, changes: dict[Term, Any]) -> None:
         self.changes = changes
         self.done = dict(changes)
+        self.oldest = min((term.id for term in changes), default=float("inf"))  # no older term can hold one
 
     def __call__(self, root: Any) -> Any:
         done = self.done
@@ -316,6 +325,9 @@ class Rewriter:
         stack = [] if root in done else [root]
         while stack:
             term = stack[-1]
+            if term.id < self.oldest:
+                done[stack.pop()] = term
+                continue
             operands = term.args
             if term.op == "ite" and not isinstance(test := done.get(operands[0], term), Term):
                 operands = (operands[1 if test else 2],)  # leave the other branch alone

@@ -1,0 +1,309 @@
+"""Decides claims about one region: by cases, on ever larger slices, with what was proved before as lemmas."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
+from typing import Any
+
+from ..case import Case
+from ..evaluate.interpreter import options_of
+from ..evaluate.region import Region
+from ..language import terms as T
+from ..language.terms import Bool, Term
+from .context import Context
+from .encode import Encoder
+from .polynomial import FALSE, TRUE, Formula, Poly
+from .query import Query
+from .slicing import EVERYTHING, EXACT, Cut, slice_of
+from .solver import Solver
+
+# How hard to try. A lemma that may well be false gets a GLANCE; a claim of the pack gets it ALL.
+GLANCE, FAIR, ALL = range(3)
+_SHALLOW = (Cut(1, 0, False), Cut(1, 1, False), Cut(2, 0, True), Cut(2, 2, False))
+_DEEP = (Cut(2, 1, True), Cut(4, 0, True), Cut(3, 3, False), Cut(4, 2, True), Cut(EVERYTHING, 1, True))
+_DEEP += (Cut(4, 4, True), Cut(EVERYTHING, EVERYTHING, True), EXACT)
+_SLICE_BUDGET, _EXACT_BUDGET = 150_000, 1_500_000
+_FEW_ROUNDS, _MANY_ROUNDS = 8, 25
+_MOST_CASES = 400
+
+
+class Goal:
+    """A claim in a context, with the conditions of its guard that the context has not absorbed."""
+
+    def __init__(self, context: Context, guard: Iterable[Bool], claim: Bool) -> None:
+        self.context, self.claim = context, context.simplify(claim)
+        self.given = tuple(guard), claim
+        parts = [part for test in self.given[0] for part in T.conjuncts(context.simplify(test))]
+        self.guard = list(dict.fromkeys(part for part in parts if isinstance(part, Term)))
+        self.trivial = context.impossible or self.claim is True or any(part is False for part in parts)
+        self.tried: dict[str, tuple[Query, str]] = {}
+
+    def within(self, context: Context) -> Goal:
+        return Goal(context, *self.given)
+
+
+class Decider:
+    """`others` are further evaluations in the same region, whose terms the claims may mention."""
+
+    def __init__(self, region: Region, solver: Solver, others: Sequence[Any] = ()) -> None:
+        self.region, self.solver, self.encoder = region, solver, Encoder()
+        widest = [T.le(x.size, region.frame.out.size) for x in region.frame.inputs]  # true by definition
+        self.root = Context(None, {}, [*region.facts, *widest])
+        if region.empty:
+            self.root = self.root.assuming(T.eq(region.frame.out.numel, 0))
+        self.paths: dict[Term, None] = {}  # what sections and kernels are chosen by: always taken case by case
+        self.choices: dict[Term, None] = {}  # what the lengths of lists depend on: by cases only if need be
+        self.absorbed: set[Term] = set()  # conditions that nearly every claim has, and so are worth a context
+        for host in (region.host, *others):
+            self.choices.update(host.tried)
+            self.absorbed.update(_positive(test) for test in (*host.guard, *host.assumed))
+            for node in host.pack.of_kind("section", "kernel"):
+                tests = T.conjuncts(host.defined.get(node.key, True))
+                self.paths.update({_subject(test): None for test in tests if isinstance(test, Term)})
+        self.lemmas: list[tuple[tuple[Bool, ...], Bool]] = []
+        self._never: list[tuple[tuple[Bool, ...], Bool]] = []
+        self._views: dict[Context, _View] = {}
+        self._answers: dict[tuple[Any, ...], bool] = {}
+
+    def proves(self, guard: Sequence[Bool], claim: Bool, effort: int = ALL, kind: object = None) -> bool:
+        """True only if the claim holds for every case of the region that meets the guard.
+
+        Goals of one `kind` tend to yield to the same tactic, which is then tried first.
+        """
+        context, rest = self.context(guard)
+        parts = T.conjuncts(context.simplify(claim))
+        return all(self._by_paths(Goal(context, rest, part), effort, kind) for part in parts)
+
+    def learn(self, guard: Sequence[Bool], claim: Bool) -> None:
+        """Keep a claim that has been proved, for later proofs to use."""
+        self.lemmas.append((tuple(guard), claim))
+
+    def lemma(self, guard: Sequence[Bool], claim: Bool, effort: int = ALL, kind: object = None) -> bool:
+        """Prove a claim part by part, and keep each part that holds."""
+        proved = True
+        for k, part in enumerate(T.conjuncts(claim)):
+            if proved := proved and self.proves(guard, part, effort, kind and (kind, k)):
+                self.learn(guard, part)
+        return proved
+
+    def forget(self, keep: int) -> None:
+        """Drop all but the first `keep` lemmas, once the part of the pack that the others speak of is done."""
+        del self.lemmas[keep:]
+        self._views.clear()
+
+    def rule_out(self, guard: Sequence[Bool], test: Bool) -> None:
+        """A test is proved never to hold under this guard, so its branch can be cut from every term."""
+        self.learn(guard, T.not_(test))
+        self._never.append((tuple(guard), test))
+
+    def context(self, guard: Sequence[Bool]) -> tuple[Context, list[Bool]]:
+        """The context for a guard, and the conditions that are left over."""
+        context, rest = self._pruned(self.root), []
+        for test in guard:
+            if isinstance(test, Term) and self._makes_context(test):
+                context = self._assume(context, test)
+            else:
+                rest.append(test)
+        return context, rest
+
+    def _makes_context(self, test: Term) -> bool:
+        subject = _subject(test)
+        return _positive(test) in self.absorbed or subject in self.paths or subject in self.choices
+
+    def _assume(self, context: Context, test: Bool) -> Context:
+        return self._pruned(context.assuming(context.simplify(test)))
+
+    def _pruned(self, context: Context) -> Context:
+        for guard, test in self._never:
+            if all(context.simplify(part) is True for part in guard):
+                context = context.assuming(T.not_(context.simplify(test)))
+        return context
+
+    def _cases(self, goal: Goal, selectors: Iterable[Term], everywhere: bool = False) -> list[Goal]:
+        """The goal for each value of the last of these selectors that it still depends on; none if there is none."""
+        context = goal.context
+        left = [s for s in selectors if isinstance(context.simplify(s), Term)]
+        seen = set(T.walk([goal.claim, *(goal.guard if everywhere else ())])) if left else set()
+        for selector in reversed(left):
+            if (term := context.simplify(selector)) in seen:
+                return [goal.within(self._assume(context, T.eq(selector, value))) for value in options_of(term)]
+        return []
+
+    def _by_paths(self, goal: Goal, effort: int, kind: object) -> bool:
+        if goal.trivial:
+            return True
+        if cases := self._cases(goal, self.paths, everywhere=True):
+            return all(self._by_paths(case, effort, kind) for case in cases)
+        key = (goal.context, goal.claim, *goal.guard)
+        if key not in self._answers and self._by_tactics(goal, effort, kind):
+            self._answers[key] = True
+        return key in self._answers
+
+    def _by_tactics(self, goal: Goal, effort: int, kind: object) -> bool:
+        if self._view(goal.context).ranged(goal.claim, goal.guard) is True:
+            return True
+        cases = self._cases(goal, self.choices) or self._cases(goal, self.choices, everywhere=True)
+        tactics: list[Any] = ["termwise", *_SHALLOW, *(["cases"] if cases else _DEEP[:3] if effort == GLANCE else _DEEP)]
+        habit = (kind, bool(cases))
+        if kind is not None and self.solver.habits.get(habit) in tactics:
+            tactics.insert(0, tactics.pop(tactics.index(self.solver.habits[habit])))
+        for tactic in tactics:
+            if tactic == "cases":
+                done = all(self._by_paths(case, effort, kind and (kind, "case")) for case in cases)
+            elif tactic == "termwise":
+                done = self._termwise(goal, GLANCE, kind and (kind, "term"))
+            else:
+                done = self._linear(goal, tactic)
+            if done:
+                self.solver.habits[habit] = tactic
+                return True
+        return effort == ALL and not cases and self._persist(goal)
+
+    def _query(self, goal: Goal, cut: Cut, lemmas: bool = True) -> Query:
+        encode = self.encoder.formula
+        view = self._view(goal.context)
+        facts = view.formulas(goal.guard) if lemmas else view.own
+        return slice_of(self.encoder, encode(goal.claim, False), list(map(encode, goal.guard)), facts, cut)
+
+    def _linear(self, goal: Goal, cut: Cut) -> bool:
+        if self.encoder.formula(goal.claim, False) is FALSE:  # an identity of polynomials
+            return True
+        query = self._query(goal, cut)
+        if query.text not in goal.tried:
+            goal.tried[query.text] = query, self.solver.linear(query, _FEW_ROUNDS)
+        return goal.tried[query.text][1] == "unsat"
+
+    def _termwise(self, goal: Goal, effort: int, kind: object) -> bool:
+        """A sum is below a huge limit if each of its terms is below an equal share of it."""
+        formula = self.encoder.formula(goal.claim)
+        terms = {m: factor for m, factor in formula.poly.terms.items() if m}
+        limit = formula.poly.terms.get((), 0)
+        if formula.op != "ge" or len(terms) < 2 or limit < 1 << 30:
+            return False
+        share = limit // sum(map(abs, terms.values()))
+        parts = (T.le(self.encoder.term(Poly({m: 1 if factor < 0 else -1})), share) for m, factor in terms.items())
+        return all(self._by_paths(Goal(goal.context, goal.guard, part), effort, kind) for part in parts)
+
+    def _persist(self, goal: Goal) -> bool:
+        """Spend more on the slices that are not known to be too small."""
+        open_queries = sorted((q for q, verdict in goal.tried.values() if verdict != "sat"), key=lambda q: len(q.text))
+        return any(
+            self.solver.nonlinear(query, _SLICE_BUDGET)[0] == "unsat" or self.solver.linear(query, _MANY_ROUNDS) == "unsat"
+            for query in open_queries
+        )
+
+    def _view(self, context: Context) -> _View:
+        if context not in self._views:
+            self._views[context] = _View(context, self.encoder)
+        self._views[context].catch_up(self.lemmas)
+        return self._views[context]
+
+    def proves_merged(self, guard: Sequence[Bool], claims: Sequence[Bool], kind: object = None) -> bool:
+        """As `proves`, but first write as one any two quotients or remainders that can be shown equal."""
+        context, rest = self.context(guard)
+        unequal: set[tuple[Term, Term]] = set()
+        while True:
+            roots = [context.simplify(x) for x in (*rest, *claims)]
+            twins = [pair for pair in self._alike(roots) if pair not in unequal]
+            for a, b in twins:
+                if self._by_paths(Goal(context, rest, T.eq(a, b)), GLANCE, kind and (kind, a.op)):
+                    context = context.merging(b, a)  # sound only beside `rest`, which every goal below keeps
+                    break
+                unequal.add((a, b))
+            else:
+                return all(self._by_paths(Goal(context, rest, claim), ALL, kind) for claim in claims)
+
+    def _alike(self, roots: Sequence[Bool]) -> Iterator[tuple[Term, Term]]:
+        divisions = [t for t in T.walk(roots) if t.op in ("div", "mod", "cdiv") and isinstance(t.args[1], Term)]
+        for a, b in sorted(combinations(divisions, 2), key=lambda pair: divisions.index(pair[1])):
+            if a.op == b.op and a.args[1] is b.args[1]:
+                yield a, b
+
+    def find(self, condition: Bool) -> Case | None:
+        """A case of the region that the solver says meets the condition. Replay it: a search is only approximated."""
+        return self.solve(condition)[0]
+
+    def solve(self, condition: Bool) -> tuple[Case | None, bool]:
+        """As `find`, and whether there is proved to be none."""
+        waiting = [Goal(*self.context(T.conjuncts(condition)), False)]
+        none = True
+        for count, goal in enumerate(waiting):
+            if goal.trivial:
+                continue
+            if count < _MOST_CASES and (cases := self._cases(goal, [*self.choices, *self.paths], everywhere=True)):
+                waiting += cases
+                continue
+            query = self._query(goal, EXACT, lemmas=False)
+            verdict, values = self.solver.nonlinear(query, _SLICE_BUDGET)
+            if verdict == "unknown":
+                verdict = "unsat" if self.solver.linear(query, _MANY_ROUNDS) == "unsat" else "unknown"
+            if verdict == "unknown":
+                verdict, values = self.solver.nonlinear(query, _EXACT_BUDGET)
+            if verdict == "sat":
+                atoms = {self.encoder.atoms[group[0]]: values[k] for k, group in enumerate(query.groups) if k in values}
+                return self.region.case({term: value for term, value in atoms.items() if term.op == "var"}), False
+            none = none and verdict == "unsat"
+        return None, none
+
+
+class _View:
+    """The facts and lemmas as they read in one context."""
+
+    def __init__(self, context: Context, encoder: Encoder) -> None:
+        self.context, self.encoder = context, encoder
+        self.own = [part for fact in context.facts for part in self._parts(fact)]
+        self._lemmas: list[tuple[frozenset[Term], Term, list[Formula]]] = []
+        self._seen = 0
+        self._rangers: dict[tuple[Term, ...], T.Rewriter] = {}
+
+    def _parts(self, fact: Bool) -> list[Formula]:
+        formula = self.encoder.formula(fact)
+        return [] if formula is TRUE else list(formula.parts) if formula.op == "and" else [formula]
+
+    def catch_up(self, lemmas: list[tuple[tuple[Bool, ...], Bool]]) -> None:
+        for guard, claim in lemmas[self._seen :]:
+            needs: list[Bool] = []
+            for test in guard:
+                needs += T.conjuncts(self.context.simplify(test))
+                if needs and needs[-1] is False:
+                    break
+            else:
+                conditions = frozenset(test for test in needs if isinstance(test, Term)) - set(self.context.facts)
+                for part in T.conjuncts(self.context.simplify(claim)):
+                    if isinstance(part, Term):
+                        self._lemmas.append((conditions, part, self._parts(part)))
+        self._seen = len(lemmas)
+
+    def formulas(self, guard: Sequence[Term]) -> list[Formula]:
+        known = set(guard)
+        return self.own + [part for needs, _, parts in self._lemmas if needs <= known for part in parts]
+
+    def ranged(self, claim: Bool, guard: Sequence[Term]) -> Any:
+        """The claim with each term clamped to the bounds that are proved for it, which often decides it."""
+        known = set(guard)
+        facts = tuple(fact for needs, fact, _ in self._lemmas if needs <= known and _positive(fact).op == "le")
+        if facts not in self._rangers:
+            clamps: dict[Term, Any] = {}
+            for fact in facts:
+                low, high = fact.args if fact.op == "le" else fact.args[0].args[::-1]
+                if isinstance(high, Term) and not isinstance(low, Term):
+                    clamps[high] = T.maximum(clamps.get(high, high), low + (fact.op == "not"))
+                elif isinstance(low, Term):
+                    clamps[low] = T.minimum(clamps.get(low, low), clamps.get(high, high))
+            self._rangers[facts] = T.Rewriter(clamps)
+        return self._rangers[facts](claim)
+
+
+def _positive(test: Term) -> Term:
+    inner: Term = test.args[0] if test.op == "not" else test
+    return inner
+
+
+def _subject(test: Term) -> Term:
+    """For `x == constant` where x has few values, x; for any other condition, the condition."""
+    test = _positive(test)
+    if test.op == "eq" and not isinstance(test.args[1], Term) and test.args[0].values:
+        subject: Term = test.args[0]
+        return subject
+    return test

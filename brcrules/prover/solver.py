@@ -1,0 +1,118 @@
+"""Asks Z3. Budgets count the solver's own steps, not seconds, so a verdict is the same on every machine."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import Any
+
+import z3
+
+from .cache import Cache, code_digest, digest
+from .lemmas import Lemmas
+from .polynomial import Monomial
+from .query import Query, declare, text_of
+
+_LINEAR_BUDGET = 400_000
+_PROBE_BUDGET = 10_000
+_MOST_PRODUCTS = 200
+_BACKSTOP_MS = 30_000  # Z3 does not count all of its nonlinear work; a result cut short by this is not stored
+
+
+class Solver:
+    """With `keep`, `proofs` gathers the text of each distinct query that was shown unsatisfiable."""
+
+    def __init__(self, cache: Cache | None = None, seed: int = 0, keep: bool = False) -> None:
+        self.cache, self.seed, self.keep = cache or Cache(), seed, keep
+        self.proofs: dict[str, str] = {}
+        self.calls = 0  # queries that the cache could not answer
+        self.timed_out = False
+        self.habits: dict[object, Any] = {}  # for each kind of goal, the tactic that last worked
+        self._version = (z3.get_full_version(), code_digest("prover/lemmas.py", "prover/solver.py"), seed)
+
+    def linear(self, query: Query, rounds: int) -> str:
+        """`unsat`; `sat` if the query has a true model; or else `unknown`."""
+        head = query.declarations(linear=True) + query.text
+        key = digest(*self._version, "linear", rounds, head)
+        answer = self.cache.get(key)
+        if answer is None:
+            self.calls += 1
+            answer = self._refine(query, head, rounds)
+            self._store(key, answer)
+        verdict, _, lemmas = answer.partition("\n")
+        if verdict == "unsat" and self.keep:
+            self.proofs[key] = f"(set-logic QF_LIA)\n{head}; laws of multiplication\n{lemmas}(check-sat)\n"
+        return verdict
+
+    def nonlinear(self, query: Query, budget: int) -> tuple[str, dict[int, int]]:
+        """The verdict with true products and, if it is `sat`, the atoms' values."""
+        text = query.declarations(linear=False) + query.text
+        key = digest(*self._version, "nonlinear", budget, text)
+        answer = self.cache.get(key)
+        if answer is None:
+            self.calls += 1
+            solver = self._new(budget)
+            solver.from_string(text)
+            verdict = self._check(solver)
+            model = _model(solver) if verdict == "sat" else {}
+            answer = json.dumps([verdict, [(m[0], value) for m, value in model.items() if len(m) == 1]])
+            self._store(key, answer)
+        verdict, values = json.loads(answer)
+        if verdict == "unsat" and self.keep:
+            self.proofs[key] = f"(set-logic QF_NIA)\n{text}(check-sat)\n"
+        return "unknown" if verdict == "timeout" else verdict, dict(values)
+
+    def _store(self, key: str, answer: str) -> None:
+        if "timeout" not in answer[:12]:
+            self.cache.put(key, answer)
+
+    def _refine(self, query: Query, head: str, rounds: int) -> str:
+        """Solve the linear form, adding the laws of multiplication that each model breaks."""
+        solver, lemmas, added = self._new(_LINEAR_BUDGET), None, ""
+        solver.from_string(head)
+        for number in range(rounds):
+            verdict = self._check(solver)
+            if verdict != "sat" or not query.products:
+                return f"{verdict}\n{added if verdict == 'unsat' else ''}"
+            if number == 1 and self._has_model(query):  # refining would never end
+                return "sat"
+            lemmas = lemmas or Lemmas(query)
+            found, products = lemmas.against(_model(solver))
+            if not found:
+                return "sat" if lemmas.model_is_true() else "unknown"
+            if len(lemmas.products) > _MOST_PRODUCTS:
+                break
+            text = "".join(declare(product, linear=True) + query.bounds(product) for product in products)
+            text += "".join(f"(assert {text_of(lemma)})\n" for lemma in found)
+            solver.from_string(text)
+            added += text
+        return "unknown"
+
+    def _has_model(self, query: Query) -> bool:
+        solver = self._new(_PROBE_BUDGET)
+        solver.from_string(query.declarations(linear=False) + query.text)
+        return self._check(solver) == "sat"
+
+    def _new(self, budget: int) -> Any:
+        # A context of its own, or the answer would depend on what was asked before.
+        solver = z3.SimpleSolver(ctx=z3.Context())
+        solver.set(rlimit=budget, timeout=_BACKSTOP_MS, random_seed=self.seed, ctrl_c=False, relevancy=0)
+        return solver
+
+    def _check(self, solver: Any) -> str:
+        verdict = str(solver.check())
+        if verdict == "unknown" and "timeout" in solver.reason_unknown():
+            self.timed_out = True
+            return "timeout"
+        return verdict
+
+
+def _model(solver: Any) -> dict[Monomial, int]:
+    # One printed model is far cheaper than a call into Z3 for each value.
+    values = re.findall(
+        r"\(define-fun x([\d*]+) \(\) \w+\s+(?:\(- (\d+)\)|(\d+)|(true)|false)\)", solver.model().sexpr()
+    )
+    return {
+        tuple(map(int, atoms.split("*"))): -int(negative) if negative else int(positive or bool(true))
+        for atoms, negative, positive, true in values
+    }
