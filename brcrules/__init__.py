@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from .evaluate.row import plan as plan
     from .explanation.account import Explanation as Explanation
     from .explanation.account import explain as explain
+    from .explanation.why_not import WhyNot as WhyNot
+    from .explanation.why_not import why_not as why_not
+    from .exporters.targets import export as export
     from .language.load import bundled_packs as bundled_packs
     from .language.pack import Pack as Pack
     from .language.pack import load as load
@@ -42,6 +45,8 @@ _HOMES = {
     "errors": ["BrcError"],
     "evaluate.row": ["Row", "Violation", "plan"],
     "explanation.account": ["Explanation", "explain"],
+    "explanation.why_not": ["WhyNot", "why_not"],
+    "exporters.targets": ["export"],
     "language.load": ["bundled_packs"],
     "language.pack": ["Pack", "load"],
     "language.source": ["PackError"],

@@ -1,0 +1,102 @@
+"""Puts the whole header together, and the driver that may follow it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from itertools import groupby
+from pathlib import PurePath
+
+from ...dtypes import DEFAULT_DTYPE, DTYPES, SIZES
+from ...errors import BrcError
+from ...language.pack import Pack
+from ...language.printer import show
+from .support import helpers_for, template
+from .text import block, comment, folded, identifier, literal, quoted, spaced
+from .tiler import Tiler, print_tiler
+from .tiling import Tiling
+
+
+def to_cpp(pack: Pack, params: Mapping[str, int], main: bool, namespace: str | None) -> str:
+    title = PurePath(pack.name).name.removesuffix(".brc")
+    if namespace is None:
+        namespace = identifier(f"{title}_tiling")
+    elif any(identifier(part) != part or part == "main" for part in namespace.split("::")):
+        raise BrcError(f"`{namespace}` cannot name a C++ namespace; write one such as `optiling::add`")
+    tiler = print_tiler(pack, {name: bool(v) if pack.is_switch(name) else int(v) for name, v in params.items()})
+    tiling = Tiling(tiler)
+    body = tiler.lines(tiling.top.stores)
+    origin = f"The host tiler of {title} ({pack.digest[:12]}), from `brcrules export`. Edit the pack, not this file."
+    text = template(
+        "header.inc",
+        intro=_text(comment(f"{origin}\n\n{pack.doc}", 116)),
+        namespace=namespace,
+        guard=identifier(f"BRCRULES_{namespace}").upper().rstrip("_") + "_HPP",
+        dtypes=_text(_dtypes()),
+        declarations=_text(spaced([_names(tiler), _params(tiler), tiling.lines()])),
+        helpers=helpers_for(body),
+        tiler=_text(body),
+    )
+    if main:
+        tables = _text(_driver_tables(tiler, tiling))
+        text += template("driver.inc", namespace=namespace, tables=tables, default_dtype=DEFAULT_DTYPE)
+    return text
+
+
+def _text(lines: list[str]) -> str:
+    return "\n".join(part for line in lines for part in folded(line))
+
+
+def _dtypes() -> list[str]:
+    groups = {size: [identifier(name) for name in names] for size, names in groupby(DTYPES, SIZES.__getitem__)}
+    enum = block("enum class DType : uint8_t", [", ".join(names) + "," for names in groups.values()], "};")
+    sizes = [
+        f"constexpr int8_t sizes[] = {{{', '.join(map(str, SIZES.values()))}}};",
+        f"return dtype <= DType::{DTYPES[-1]} ? sizes[static_cast<size_t>(dtype)] : 0;",
+    ]
+    return spaced([enum, block("constexpr int64_t size_of(DType dtype)", sizes)])
+
+
+def _names(tiler: Tiler) -> list[str]:
+    cases = [f"case Name::{member}: return {quoted(text)};" for text, member in tiler.symbols.items()]
+    enum = ["// The pack's quoted names.", f"enum class Name : int32_t {{ {', '.join(tiler.symbols.values())} }};"]
+    spell = block("constexpr const char* to_string(Name name)", [*block("switch (name)", cases), 'return "";'])
+    return spaced([enum, spell if cases else []])
+
+
+def _params(tiler: Tiler) -> list[str]:
+    pack, members = tiler.pack, []
+    for name, node in pack.params.items():
+        typed, default = "bool" if pack.is_switch(name) else "int64_t", tiler.defaults[name]
+        if default is None:
+            members += comment(f"{node.decl.why}{'; ' * bool(node.decl.why)}if unset, {show(node.expr)}")
+            members.append(f"std::optional<{typed}> {tiler.params[name]};")
+        else:
+            members += [*comment(node.decl.why), f"{typed} {tiler.params[name]} = {literal(default)};"]
+    return block("struct Params", members, "};")
+
+
+def _driver_tables(tiler: Tiler, tiling: Tiling) -> list[str]:
+    sets = []
+    for name, member in tiler.params.items():
+        switch = tiler.pack.is_switch(name)
+        assign = [
+            f"params.{member} = value{' == 1' * switch};",
+            f"return {'value == 0 || value == 1' if switch else 'true'};",
+        ]
+        sets += block(f"if (name == {quoted(name)})", assign)
+    unused = "" if sets else "[[maybe_unused]] "
+    setter = f"bool set_param({unused}Params& params, {unused}const Text& name, {unused}int64_t value)"
+    unused = "" if tiling.top.writes else "[[maybe_unused]] "
+    writer = f"void write_fields({unused}const Tiling& tiling, {unused}Writer& answer)"
+    names = [quoted(json.dumps(text)) for text in tiler.symbols] or ["nullptr"]
+    return spaced(
+        [
+            [
+                f"inline constexpr const char* kDTypes[] = {{{', '.join(map(quoted, DTYPES))}}};",
+                f"inline constexpr const char* kNames[] = {{{', '.join(names)}}};",
+            ],
+            ["template <class Text>", *block(setter, [*sets, "return false;"])],
+            ["template <class Writer>", *block(writer, tiling.top.writes)],
+        ]
+    )

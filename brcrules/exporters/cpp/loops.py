@@ -1,0 +1,151 @@
+"""Prints comprehensions, reductions and searches, each as a named function with plain loops."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import TYPE_CHECKING
+
+from ... import limits
+from ...language.graph import free_locals
+from ...language.parse_expr import WHOLE
+from ...language.syntax import Expr
+from ...language.types import INT64
+from . import kinds as K
+from .calls import as_int, function, negated, operate, range_of
+from .kinds import Kind
+from .text import block, guarded, quoted
+from .unit import Code, Scope
+
+if TYPE_CHECKING:
+    from .expressions import Printer
+
+
+def needs_loop(expr: Expr) -> bool:
+    """Whether an expression is written with a `for`."""
+    return expr.kind == "each" or (expr.kind == "reduce" and expr.args[0].value != (WHOLE,))
+
+
+def loop_call(p: Printer, expr: Expr, scope: Scope) -> Code:
+    if not needs_loop(expr) and (short := _without_loop(p, expr, scope)):
+        return short
+    read = free_locals(expr)
+    inner = replace(scope, variables={name: code for name, code in scope.variables.items() if name in read})
+    body, kind = loop_body(p, expr, inner)
+    name = p.invent(f"{scope.owner}_{expr.value if expr.kind == 'reduce' else 'list'}")
+    p.define(name, kind, [p.declared(code.kind, code.text) for code in inner.variables.values()], body)
+    return function(name, kind, *inner.variables.values())
+
+
+def _without_loop(p: Printer, expr: Expr, scope: Scope) -> Code | None:
+    items = owner = expr.args[0].args[1]
+    if expr.value in ("min", "max") and items.kind == "list" and items.args and expr.args[1].absent:
+        return reduce(lambda a, b: operate(expr.value, a, b), [p.typed(arg, scope, K.INT) for arg in items.args])
+    while owner.kind == "slice":
+        owner = owner.args[0]
+    if expr.value == "prod" and (owner.kind, owner.value) == ("attr", "dims"):
+        code = p.code(items, scope)
+        if code.kind.extents:
+            return function("product", K.COUNT, code)
+    return None
+
+
+@dataclass(frozen=True)
+class _Loop:
+    before: list[str]
+    head: str
+    first: list[str]  # at the start of each pass
+    test: str
+    items: Kind
+
+
+def _loops(p: Printer, expr: Expr, scope: Scope) -> tuple[list[_Loop], Scope]:
+    each = expr if expr.kind == "each" else expr.args[0]
+    backwards, loops = expr.value == "last", []
+    searches = expr.value in ("first", "last") and len(each.value) == 1
+    for depth, (variable, source, test) in enumerate(zip(each.value, each.args[1::2], each.args[2::2])):
+        is_range, before, first = (source.kind, source.value) == ("call", "range"), [], []
+        if searches and is_range:
+            items = range_of("search", *(p.typed(arg, scope, K.INT) for arg in source.args))
+            first = ["if (!spend(1)) break;"]
+        else:
+            items = p.code(source, scope)
+        kind, over = items.kind, items.text
+        if backwards:
+            over = f"{over}.backwards()" if is_range else f"reversed({p.owned(items).text})"
+        elif not items.lasting:
+            scope, over = p.variable(scope, f"<items {depth}>", kind, "items")
+            before = [f"const {p.type(kind)} {over} = {p.owned(items).text};"]
+        scope, name = p.variable(scope, variable, kind.each, "item" if variable == WHOLE else "")
+        rest = replace(each, value=each.value[depth + 1 :], args=(each.args[0], *each.args[3 + 2 * depth :]))
+        head = f"for ({p.declared(kind.each, name, variable in free_locals(rest) | free_locals(test))} : {over})"
+        if items.text == "axes":
+            steps = "out.rank - 1; {0} >= 0; --{0}" if backwards else "0; {0} < out.rank; ++{0}"
+            head = f"for (int64_t {name} = {steps.format(name)})"
+        always = test.kind == "const" and test.value is True
+        loops.append(_Loop(before, head, first, "" if always else p.condition(test, scope).text, kind))
+        scope = scope.knowing(test)
+    return loops, scope
+
+
+def _nested(loops: list[_Loop], body: list[str]) -> list[str]:
+    for loop in reversed(loops):
+        body = guarded(f"if ({loop.test})", body) if loop.test else body
+        body = [*loop.before, *guarded(loop.head, [*loop.first, *body])]
+    return body
+
+
+def loop_body(p: Printer, expr: Expr, scope: Scope) -> tuple[list[str], Kind]:
+    """The statements of a function that returns the value of a comprehension or a reduction."""
+    how = "list" if expr.kind == "each" else expr.value
+    element = (expr if how == "list" else expr.args[0]).args[0]
+    outer, name = scope, ""
+    if how not in ("any", "all", "first", "last"):
+        wanted = {"list": "all", "sum": "total", "prod": "total"}.get(how, "best")
+        scope, name = p.variable(scope, "<result>", K.NOTHING, wanted)
+    loops, inner = _loops(p, expr, scope)
+    least = reduce(lambda n, loop: 0 if loop.test else n * loop.items.lo, loops, 1)
+    most = reduce(lambda n, loop: n * loop.items.hi, loops, 1)
+    if how in ("any", "all"):
+        test, ends = p.condition(element, inner), how == "any"
+        found = guarded(f"if ({(test if ends else negated(test)).text})", [f"return {str(ends).lower()};"])
+        return [*_nested(loops, found), f"return {str(not ends).lower()};"], K.BOOL
+    item = p.code(element, inner)
+    if how == "list":
+        kind = K.list_of(item.kind, least, most)
+        if len(loops) == 1:
+            kind = replace(kind, capacity=loops[0].items.capacity, per="" if loops[0].test else loops[0].items.per)
+        text = p.owned(item).text
+        push = f"{name}.push({text});" if most <= limits.LIST_LENGTH else f"append({name}, {text});"
+        return [f"{p.type(kind)} {name};", *_nested(loops, [push]), f"return {name};"], kind
+    if how in ("sum", "prod"):
+        step, kind = _accumulate(how, name, as_int(item) if item.kind.sort == "bool" else item, most)
+        return [f"int64_t {name} = {int(how == 'prod')};", *_nested(loops, [step]), f"return {name};"], kind
+
+    default = None if expr.args[1].absent else p.code(expr.args[1], outer)
+    kind = K.join(item.kind, default.kind if default else item.kind if least else item.kind.or_zero())
+    if default is None:
+        otherwise = [f"undefined({quoted(f'`{how}` finds nothing, and has no default')});", "return {};"]
+    else:
+        otherwise = [f"return {p.convert(default, kind).text};"]
+    if how in ("first", "last"):
+        return [*_nested(loops, [f"return {p.convert(item, kind).text};"]), *otherwise], kind
+    start = "INT64_MAX" if how == "min" else "INT64_MIN"
+    step = f"{name} = {how}({name}, {item.text});"
+    if least and default is None:
+        return [f"int64_t {name} = {start};", *_nested(loops, [step]), f"return {name};"], kind
+    _, seen = p.variable(inner, "<found>", K.BOOL, "found")
+    lines = [f"int64_t {name} = {start};", f"bool {seen} = false;", *_nested(loops, [step, f"{seen} = true;"])]
+    return [*lines, *block(f"if (!{seen})", otherwise), f"return {name};"], kind
+
+
+def _accumulate(how: str, name: str, item: Code, most: int) -> tuple[str, Kind]:
+    lo, hi = item.kind.span
+    if how == "sum":
+        exact = Kind("int", min(0, lo) * most, max(0, hi) * most)
+    else:
+        largest = max(1, hi, -lo) ** min(most, 64)
+        exact = Kind("int", 0 if lo >= 0 else -largest, largest)
+    if exact.within(INT64):
+        return f"{name} {'+' if how == 'sum' else '*'}= {item.text};", exact
+    return f"{name} = {'add' if how == 'sum' else 'mul'}({name}, {item.text});", K.integer(*exact.span)

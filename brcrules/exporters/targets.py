@@ -1,0 +1,49 @@
+"""`export`: a pack as C++, DOT or SVG."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ..case import Case
+from ..errors import BrcError, nearest
+from ..evaluate.frame import check_params
+from ..language.pack import Pack
+from .cpp.header import to_cpp
+from .dot import to_dot, to_svg
+
+TARGETS = ("cpp", "dot", "svg")
+
+
+def export(
+    pack: Pack,
+    to: str,
+    *,
+    params: Mapping[str, int] | None = None,
+    main: bool = False,
+    namespace: str | None = None,
+    case: Case | None = None,
+    dependencies: bool = False,
+) -> str:
+    """The pack as text in another form. `params` replaces the defaults of parameters.
+
+    `cpp` gives the host tiler as a C++17 header in `namespace`; `main` adds a driver for `conform --run`.
+    `dot` and `svg` give the decision tree, or with `dependencies` the whole graph, with the path of `case`.
+    """
+    if to not in TARGETS:
+        raise BrcError(f"cannot export to `{to}`; {nearest(to, TARGETS)}")
+    params = Case.of([[]], params=params).params
+    check_params(pack, params)
+    if to == "cpp":
+        if case is not None or dependencies:
+            raise BrcError("shapes and `dependencies` are for dot and svg; the C++ tiler takes any shapes")
+        try:
+            return to_cpp(pack, params, main, namespace)
+        except RecursionError:
+            raise BrcError(
+                f"{pack.name} is over the limit on nesting for C++; name the parts of its formulas"
+            ) from None
+    if main or namespace is not None:
+        raise BrcError("`main` and `namespace` are for cpp")
+    dot = to_dot(pack, case and replace(case, params={**params, **case.params}), dependencies)
+    return dot if to == "dot" else to_svg(dot)

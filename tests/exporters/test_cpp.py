@@ -1,0 +1,273 @@
+"""The exported C++ compiles cleanly and, under UBSan, agrees with its pack."""
+
+import json
+import random
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from random_packs import pack_of, random_case, random_pack
+from support import cli, golden, write_pack
+
+import brcrules
+from brcrules import BrcError, Case, bundled_packs, export, load
+from brcrules.dtypes import DTYPES
+from brcrules.evaluate.row import plan_and_trace
+from brcrules.exporters.cpp.tiler import exported_nodes
+
+pytestmark = pytest.mark.skipif(not shutil.which("g++"), reason="g++ is not installed")
+
+STRICT = ["g++", "-std=c++17", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+UBSAN = ["-fsanitize=undefined,bounds-strict", "-fno-sanitize-recover=all"]
+CONSTRUCTS = Path(__file__).parent / "constructs.brc"
+EDGES = [0, 1, -1, 2, -2, 3, 5, -7, 13, 62, 63, 64, 127, 128, 255, 256, -200, 2**31, 2**62, 2**63 - 1, 1 - 2**63]
+GOLDEN = {"guide": ["guide", "guide-cann-bench"], "atvoss": ["atvoss", "atvoss-unit-tests"]}
+
+
+def compile_cpp(*arguments):
+    done = subprocess.run([*STRICT, *map(str, arguments)], capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr[:3000]
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    """Builds a pack's driver, once."""
+    programs = {}
+
+    def build(pack):
+        if pack.digest not in programs:
+            folder = tmp_path_factory.mktemp("cpp")
+            (folder / "tiler.cpp").write_text(export(pack, "cpp", main=True), encoding="utf-8")
+            compile_cpp(*UBSAN, folder / "tiler.cpp", "-o", folder / "tiler")
+            programs[pack.digest] = folder / "tiler"
+        return programs[pack.digest]
+
+    return build
+
+
+def ask(program, lines, *flags):
+    text = "".join(f"{line if isinstance(line, str) else json.dumps(line)}\n" for line in lines)
+    done = subprocess.run([program, *flags], input=text, capture_output=True, text=True, timeout=100)
+    assert done.returncode == 0, done.stderr[:2000]
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def agree(program, pack, cases):
+    """Checks each answer against the pack's row, and returns the statuses that were seen."""
+    answers = ask(program, [case.to_json() for case in cases], "--status")
+    assert len(answers) == len(cases)
+    needed, seen = exported_nodes(pack), set()
+    for case, answer in zip(cases, answers):
+        (row, run), result = plan_and_trace(pack, case), answer.pop("$result")
+        seen.add(result["status"])
+        if row.status == "planned":
+            assert answer == row.plan, (case, result)
+            assert result["assumption"] == next(iter(row.broken_assumptions), None), case
+            assert result["status"] == ("kBrokenAssumption" if row.broken_assumptions else "kOk"), case
+        elif row.status == "rejected":
+            assert answer == {"rejected": True}, case
+            assert result["status"] == ("kRejected" if run else "kNoBroadcast"), (case, result)
+            assert run is None or result["name"] == run.rejects[-1].node.name
+        elif run and (run.errors[0].node in needed or pack.nodes[run.errors[0].node].kind == "merge"):
+            assert (answer, result["status"]) == ({"rejected": True}, "kError"), (case, row.reason)
+    return seen
+
+
+def random_shapes(rng, most_rank=12):
+    out, room = [], 2**62
+    for _ in range(rng.choice([0, 1, 2, 2, 3, 3, 4, 5, 6, 7, 8, most_rank])):
+        extent = rng.choice([1, 2, 3, 16, 17, 64, rng.randint(1, 300), rng.randint(1, 10**5), rng.randint(1, 2**36)])
+        extent = extent if extent <= room else 1
+        room //= extent
+        out.append(0 if rng.random() < 0.01 else extent)
+    shapes = []
+    for _ in range(rng.choice([1, 2, 2, 2, 3, 4, 16])):
+        keep = rng.choice([0, 0.6, 0.8, 1])
+        shape = [extent if rng.random() < keep else 1 for extent in out]
+        shapes.append(shape[rng.randint(0, len(out)) :] if rng.random() < 0.3 else shape)
+    if rng.random() < 0.02:
+        shapes[0] = [max(0, extent - 1) for extent in out]
+    return shapes, [rng.choice(DTYPES) for _ in shapes]
+
+
+def random_cases(pack, count, seed):
+    rng = random.Random(seed)
+    for _ in range(count):
+        params = {name: rng.randint(*span) for name, span in pack.ranges.items()}
+        if rng.random() < 0.3:
+            name = rng.choice(list(pack.params))
+            params[name] = rng.randint(0, 1) if pack.is_switch(name) else rng.choice(EDGES)
+            params.update({"preferMultiCore": 0} if "preferMultiCore" in params and params[name] > 2**20 else {})
+        yield Case.of(*random_shapes(rng), params)
+
+
+@pytest.mark.parametrize("name", ["guide", pytest.param("atvoss", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("number", [0, 1])
+def test_golden_files(built, name, number):
+    lines = [line for _, line in golden(GOLDEN[name][number])]
+    answers = ask(built(load(name)), lines)
+    assert len(answers) == len(lines)
+    for line, answer in zip(lines, answers):
+        assert {key: answer.get(key) for key in line["expect"]} == line["expect"], line["id"]
+
+
+@pytest.mark.parametrize(
+    "name", [n if n == "guide" else pytest.param(n, marks=pytest.mark.slow) for n in bundled_packs() if "/" not in n]
+)
+def test_random_cases(built, name):
+    pack = load(name)
+    assert {"kOk", "kError", "kNoBroadcast"} <= agree(built(pack), pack, list(random_cases(pack, 700, name)))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["guide", "guide-fixed", "atvoss", "big-small"])
+def test_generated_suites(built, name):
+    pack = load(name)
+    assert "kOk" in agree(built(pack), pack, list(brcrules.generate(pack)))
+
+
+@pytest.mark.slow
+def test_every_bundled_pack_compiles_optimised_side_by_side(tmp_path):
+    source = ""
+    for k, name in enumerate(bundled_packs()):
+        source += export(load(name), "cpp", namespace=f"packs::p{k}")
+        source += f"namespace packs::p{k} {{ auto* entry = tile; }}\n"
+    (tmp_path / "all.cpp").write_text(source, encoding="utf-8")
+    compile_cpp("-O2", "-Wshadow", "-Wconversion", "-fno-exceptions", "-c", tmp_path / "all.cpp", "-o", tmp_path / "o")
+
+
+def test_every_construct(built):
+    pack, rng, cases = load(CONSTRUCTS), random.Random(1), []
+    for which in [*range(41), 99]:
+        for _ in range(25):
+            p, q = (rng.choice([rng.choice(EDGES), rng.randint(-3, 6)]) for _ in "pq")
+            params = {"which": which, "p": p, "q": q, "switch": rng.random() < 0.5, "derived": 1, "核数": 3}
+            if which in (19, 20, 21, 29):  # keep the pack's own loops short
+                params.update(p=rng.randint(-30, 30), q=rng.randint(-4, 30))
+            if rng.random() < 0.2:
+                params = {"which": which, "start": rng.randint(-1, 2), "auto": True, "q": rng.choice([1, 400, 4000])}
+            shapes, dtypes = random_shapes(rng, 4)
+            cases.append(Case.of([[min(extent, 99) for extent in shape] for shape in shapes], dtypes, params))
+    assert agree(built(pack), pack, cases) >= {"kOk", "kBrokenAssumption", "kRejected", "kNoBroadcast", "kError"}
+
+
+@pytest.mark.parametrize(
+    "params", [{"which": 21, "p": 0, "q": 2**62}, {"which": 29, "p": 2**62}, {"which": 20, "p": -(2**62) + 1, "q": 3}]
+)
+def test_long_loops_end_with_a_status(built, params):
+    [answer] = ask(built(load(CONSTRUCTS)), [{"shapes": [[2]], "params": {"derived": 0, **params}}], "--status")
+    assert answer["$result"]["status"] == "kTooLarge"
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "name"),
+    [
+        ({"shapes": [[0, 3], [3]]}, "kError", "no_division_by_zero"),
+        ({"shapes": [[2] * 9]}, "kRejected", "rank_too_high"),
+        ({"shapes": [[4]], "params": {"ubSize": 2**40}}, "kError", "no_overflow"),
+        ({"shapes": [[2], [3]]}, "kNoBroadcast", ""),
+        ({"shapes": [[1] * 33]}, "kTooLarge", ""),
+        ({"shapes": [[1]] * 17}, "kTooLarge", ""),
+        ({"shapes": [[2**40, 2**40]]}, "kTooLarge", ""),
+        ({"shapes": [[-1]]}, "kBadInput", ""),
+        ({"shapes": []}, "kBadInput", ""),
+        ({"shapes": [[2.5]]}, "kBadInput", ""),
+        ({"shapes": [[2]], "dtypes": ["float8"]}, "kBadInput", ""),
+        ({"shapes": [[2]], "params": {"cores": 1}}, "kBadInput", ""),
+        ('{"shapes": [[2]]', "kBadInput", ""),
+        ("[" * 100_000, "kBadInput", ""),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_no_plan_has_a_status(built, line, status, name):
+    [answer] = ask(built(load("guide")), [line], "--status")
+    assert (answer["rejected"], answer["$result"]["status"], answer["$result"]["name"]) == (True, status, name)
+
+
+def test_the_driver_answers_each_line_at_once_and_ignores_other_keys(built):
+    line = {"id": 'a"\\]', "expect": {"shapes": [1e9, None]}, "shapes": [[255, 8193], [8193]], "dtypes": ["int8"] * 2}
+    with subprocess.Popen([built(load("guide"))], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as tiler:
+        print(json.dumps(line), file=tiler.stdin, flush=True)
+        answer = json.loads(tiler.stdout.readline())
+        tiler.stdin.close()
+    assert answer == brcrules.plan(load("guide"), Case.of(line["shapes"], "int8")).plan
+
+
+def test_the_header_serves_two_translation_units_with_new_defaults(tmp_path):
+    done = cli("export", "guide", "--to", "cpp", "--set", "coreNum=5", "--set", "aliveBuf=9", "--out", tmp_path / "g.h")
+    assert (done.returncode, done.stdout) == (0, "")
+    row = brcrules.plan(load("guide"), Case.of([[255, 8193], [8193]], params={"coreNum": 5, "aliveBuf": 9}))
+    (tmp_path / "a.cpp").write_text("""
+        #include "g.h"
+        #include "g.h"
+        using namespace guide_tiling;
+        static_assert(std::is_trivially_copyable_v<Tiling> && std::is_same_v<decltype(OneDimTiling::tileNum), int32_t>);
+        long share() {
+            const int64_t a[] = {255, 8193}, b[] = {8193};
+            const Input inputs[] = {{a, 2, DType::float16}, {b, 1, DType::float16}};
+            Tiling tiling;
+            return tile(inputs, 2, Params{}, tiling).has_plan() ? tiling.blockFormer() : 0;
+        }""")
+    (tmp_path / "b.cpp").write_text(f"""
+        #include "g.h"
+        long share();
+        auto* also = guide_tiling::tile;
+        int main() {{ return share() != {row.plan["blockFormer"]}; }}""")
+    # Without the C++ library, `new` would not link.
+    compile_cpp(
+        tmp_path / "a.cpp", tmp_path / "b.cpp", "-fno-exceptions", "-nodefaultlibs", "-lc", "-o", tmp_path / "p"
+    )
+    assert subprocess.run([tmp_path / "p"]).returncode == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x = 1",
+        'shapes = prepare(merge=True, align="left")\ndims: i64 = [x.dims for x in inputs]',
+        'shapes = prepare(align="left")\nranks: u8 = [x.rank for x in inputs]\nn: i64 = [x.numel for x in inputs]',
+    ],
+)
+def test_small_packs(built, tmp_path, text):
+    pack, rng = load(write_pack(tmp_path, text, "2 odd-name")), random.Random(2)
+    cases = [Case.of([s[::-1] for s in shapes], dtypes) for shapes, dtypes in (random_shapes(rng) for _ in range(300))]
+    assert "kOk" in agree(built(pack), pack, cases)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(4))
+def test_random_packs(built, seed):
+    rng = random.Random(seed)
+    pack = pack_of(random_pack(rng))
+    cases = [random_case(rng, pack, rng.randint(1, 4), rng.randint(1, 3)) for _ in range(100)]
+    assert agree(built(pack), pack, cases)
+
+
+def test_only_what_the_plan_needs_is_exported():
+    header = export(load("guide"), "cpp")
+    assert "NDDMA expands as it copies" in header
+    assert "BLOCK_LENGTH / out.size" in header  # no check where none can fail
+    assert not any(word in header for word in ("tileShape", "hasTiles", "unravel", "main("))
+
+
+def test_a_list_too_large_for_the_stack_is_refused(tmp_path):
+    pack = load(write_pack(tmp_path, "n = param(2)\ngrid: i64 = [[j for j in range(n)] for k in range(n)]"))
+    with pytest.raises(BrcError, match=r"mine.brc:2:13: .* limit"):
+        export(pack, "cpp")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "says"),
+    [
+        (["guide", "--namespace", "a;b"], "cannot name a C++ namespace"),
+        (["guide", "3x4"], "for dot and svg"),
+        (["guide", "--set", "cores=1"], "no parameter `cores`"),
+        (["atvoss", "--op", "mod"], "--dtype"),
+    ],
+)
+def test_bad_usage(arguments, says):
+    done = cli("export", "--to", "cpp", *arguments)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert says in done.stderr
