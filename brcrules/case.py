@@ -43,7 +43,7 @@ class Case:
         if len(names) not in (1, len(shapes)):
             raise BrcError(f"{len(names)} dtypes for {len(shapes)} inputs; give one for all, or one each")
         full = tuple(map(dtype_name, names)) * (len(shapes) // len(names))
-        return cls(tuple(map(parse_shape, shapes)), full, _params({} if params is None else params), id)
+        return cls(tuple(map(parse_shape, shapes)), full, {} if params is None else _params(params), id)
 
     def to_json(self) -> dict[str, Any]:
         """The case as it stands in a JSON Lines file."""
@@ -70,7 +70,9 @@ def parse_shape(shape: Sequence[int] | str) -> Shape:
     if len(shape) > limits.RANK:
         raise BrcError(f"rank {len(shape)} is over the limit of {limits.RANK}")
     for extent in shape:
-        if type(extent) is not int and (isinstance(extent, bool) or not isinstance(extent, Integral)):
+        if type(extent) is int and 0 <= extent <= limits.EXTENT:
+            continue
+        if isinstance(extent, bool) or not isinstance(extent, Integral):
             raise BrcError(f"an extent must be an integer, not {extent!r:.60}")
         if int(extent) < 0:
             raise BrcError(f"extent {extent} is negative; a case needs concrete shapes")

@@ -29,7 +29,7 @@ _ALIASES = {
 
 def dtype_name(text: str) -> str:
     """The full name of a dtype, from any alias in any letter case."""
-    name = text.strip().lower()
+    name = text if text in SIZES else text.strip().lower()
     name = _ALIASES.get(name, name)
     if name not in SIZES:
         raise BrcError(f"unknown dtype `{text}`; {nearest(name, DTYPES)}")

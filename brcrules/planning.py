@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from .formats import Entry
 
 _Item = TypeVar("_Item")
+_ONE_BY_ONE = 300  # so many cases take about as long as importing NumPy, which a short file is spared
+_AT_ONCE = 8192
 
 
 def plan_file(
@@ -38,7 +40,14 @@ def plan_file(
         case = Case(case.shapes, case.dtypes, {**given, **case.params}, case.id) if given else case
         return operator.apply(case) if operator else case
 
-    return rows_of(read_cases(path), complete, lambda cases: (plan(pack, case) for case in cases))
+    def together(cases: list[Case]) -> Iterator[Row]:
+        from .batch import plan_many
+
+        return plan_many(pack, cases)
+
+    entries = read_cases(path)
+    first = rows_of(islice(entries, _ONE_BY_ONE), complete, lambda cases: (plan(pack, case) for case in cases))
+    return chain(first, rows_of(entries, complete, together, _AT_ONCE))
 
 
 def rows_of(
@@ -48,15 +57,16 @@ def rows_of(
     at_once: int = 1,
 ) -> Iterator[Row]:
     """A row for each entry. `complete` adds parameters to a case, and `work` turns `at_once` cases into rows."""
-    for chunk in chunks(entries, at_once):
-        items = [_case_or_row(entry, complete) for entry in chunk]
-        done = iter(work([item for item in items if isinstance(item, Case)]))
-        for entry, item in zip(chunk, items):
+    for chunk in chunks(((_case_or_row(entry, complete), _place(entry)) for entry in entries), at_once):
+        done = iter(work([item for item, _ in chunk if isinstance(item, Case)]))
+        for item, place in chunk:
             row = next(done) if isinstance(item, Case) else item
-            place: dict[str, Any] = {"line": entry.line}
-            if entry.warnings:
-                place["warnings"] = list(entry.warnings)
-            yield replace(row, details={**row.details, **place})
+            warnings = [*place.get("warnings", ()), *row.details.get("warnings", ())]
+            yield replace(row, details={**row.details, **place, **({"warnings": warnings} if warnings else {})})
+
+
+def _place(entry: Entry) -> dict[str, Any]:
+    return {"line": entry.line, "warnings": entry.warnings} if entry.warnings else {"line": entry.line}
 
 
 def _case_or_row(entry: Entry, complete: Callable[[Case], Case]) -> Case | Row:
