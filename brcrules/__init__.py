@@ -26,6 +26,11 @@ if TYPE_CHECKING:
     from .explanation.why_not import WhyNot as WhyNot
     from .explanation.why_not import why_not as why_not
     from .exporters.targets import export as export
+    from .generator.score import Coverage as Coverage
+    from .generator.score import Goal as Goal
+    from .generator.score import coverage as coverage
+    from .generator.suite import Suite as Suite
+    from .generator.suite import generate as generate
     from .language.load import bundled_packs as bundled_packs
     from .language.pack import Pack as Pack
     from .language.pack import load as load
@@ -47,6 +52,8 @@ _HOMES = {
     "explanation.account": ["Explanation", "explain"],
     "explanation.why_not": ["WhyNot", "why_not"],
     "exporters.targets": ["export"],
+    "generator.score": ["Coverage", "Goal", "coverage"],
+    "generator.suite": ["Suite", "generate"],
     "language.load": ["bundled_packs"],
     "language.pack": ["Pack", "load"],
     "language.source": ["PackError"],

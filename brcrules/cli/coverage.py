@@ -1,0 +1,36 @@
+"""`brcrules coverage`: scores an existing suite."""
+
+from __future__ import annotations
+
+import json
+
+import click
+
+from ..generator.score import coverage
+from ..language.pack import load
+from .options import Settings, json_option, space_options
+from .scores import max_elements_option, read_suite, score_lines, seed_option, space_of, tell
+
+
+@click.command()
+@click.argument("pack")
+@click.argument("file")
+@max_elements_option
+@seed_option
+@click.option("--all", "everything", is_flag=True, help="Also list what is proved unreachable or equivalent.")
+@space_options
+@json_option
+def command(
+    pack: str, file: str, max_elements: int | None, seed: int, everything: bool, settings: Settings, as_json: bool
+) -> int:
+    """Score a suite by the rules, boundaries and mutants it reaches.
+
+    The score is out of all that some case of the space can reach; the space is that of `generate`. What the
+    suite misses is listed, and `generate --extend FILE` makes cases for it. FILE may be in any case format, or -.
+    """
+    loaded, space = load(pack), space_of(settings, max_elements)
+    cases, errors = read_suite(loaded, space, file)
+    score = coverage(loaded, cases, space, seed=seed, progress=tell)
+    listed = ["impossible"] * everything + ["undecided", "missed"]
+    click.echo(json.dumps(score.to_json()) if as_json else "\n".join(score_lines(score, listed)))
+    return 1 if errors else 0

@@ -1,0 +1,79 @@
+"""What `generate` and `coverage` share: their options, reading a suite, and printing its score."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import click
+
+from ..case import Case
+from ..errors import BrcError
+from ..evaluate.frame import check_params, frame_of
+from ..formats import read_cases
+from ..formats.entry import at_line
+from ..generator.score import DEVICE_SPACE, Coverage
+from ..generator.targets import KINDS, MUTANT
+from ..language.pack import Pack
+from ..space import Space
+from .options import Settings, warn
+
+max_elements_option = click.option("--max-elements", type=int, help="The largest output.  [default: 2^27]")
+seed_option = click.option(
+    "--seed", type=int, default=0, show_default=True, help="The same seed gives the same result."
+)
+
+_PLURALS = dict(zip(KINDS, ("rules", "counterexamples", "boundaries", "mutants")))
+_HEADINGS = {
+    "missed": ("Missed", "Mutants that survive"),
+    "undecided": ("Not reached, and not proved unreachable", "Mutants neither killed nor proved equivalent"),
+    "impossible": ("Proved unreachable in this space", "Mutants proved equivalent in this space"),
+}
+
+
+def space_of(settings: Settings, max_elements: int | None) -> Space:
+    return settings.space(DEVICE_SPACE if max_elements is None else replace(DEVICE_SPACE, max_elements=max_elements))
+
+
+def tell(message: str) -> None:
+    click.echo(message, err=True)
+
+
+def read_suite(pack: Pack, space: Space, path: str) -> tuple[list[Case], int]:
+    """The file's cases, and how many of its rows are errors. Every row that cannot count is reported."""
+    cases, errors = [], 0
+    for entry in read_cases(path):
+        errors += entry.status == "error"
+        for message in entry.warnings:
+            warn(message)
+        if entry.case is None:
+            warn(f"not counted: {entry.reason}")
+            continue
+        cases.append(entry.case)
+        try:
+            check_params(pack, entry.case.params)
+            frame_of(pack, entry.case)
+            if space.operator:
+                space.operator.apply(
+                    replace(entry.case, params={**dict.fromkeys(space.params, 0), **entry.case.params})
+                )
+        except BrcError as error:
+            warn(f"reaches nothing: {at_line(entry.line, error)}")
+    return cases, errors
+
+
+def score_lines(score: Coverage, listed: Sequence[str]) -> Iterator[str]:
+    """The goals that have one of the `listed` statuses, and then the totals."""
+    for status in listed:
+        for mutants, heading in enumerate(_HEADINGS[status]):
+            if goals := [g for g in score.goals if g.status == status and (g.kind == MUTANT) == mutants]:
+                yield f"{heading} ({len(goals)}):"
+                yield from (f"  {goal.place}{': ' * bool(goal.place)}{goal.name}" for goal in goals)
+    yield f"{score.pack}, {score.cases} case{'s' * (score.cases != 1)}:"
+    for kind, name in _PLURALS.items():
+        counts = score.counts(kind)
+        verb, none = ("killed", "equivalent") if kind == MUTANT else ("reached", "unreachable")
+        reached, possible = counts["reached"], counts["reached"] + counts["missed"]
+        share = f"{100 * reached // possible}%" if possible else ""
+        rest = f"{counts['impossible']} proved {none}, {counts['undecided']} undecided"
+        yield f"  {name:<16}{reached:>4} of {possible:<4} {verb:<8}{share:>4}   {rest}"

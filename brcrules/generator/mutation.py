@@ -1,0 +1,213 @@
+"""Mutants of a pack: copies with one slip each, of the kinds that people make when they write a tiler."""
+
+from __future__ import annotations
+
+import copy
+import hashlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..dtypes import DTYPES
+from ..language.graph import Node
+from ..language.pack import Pack
+from ..language.printer import show
+from ..language.source import Span
+from ..language.syntax import Decl, Expr
+from ..language.types import BOOL, DTYPE, INT, Type
+from .kinds import types_of
+
+_INSTEAD = {
+    **{"<": ["<="], "<=": ["<"], ">": [">="], ">=": [">"], "==": ["<=", ">=", "!="], "!=": ["<", ">", "=="]},
+    **{"//": ["cdiv"], "cdiv": ["//"], "down": ["up"], "up": ["down"], "min": ["max"], "max": ["min"]},
+    **{"+": ["-"], "-": ["+"], "any": ["all"], "all": ["any"], "first": ["last"], "last": ["first"]},
+}
+# The operands that can stand for the whole call, when the rest is forgotten.
+_ALONE = {"+": (0, 1), "-": (0,), "*": (0, 1), "min": (0, 1), "max": (0, 1), "down": (0,), "up": (0,), "not": (0,)}
+# Moving the right side of a comparison the other way is the same slip as changing the comparison.
+_RIGHT_SIDE = {"<": (-1,), ">=": (-1,), ">": (1,), "<=": (1,), "==": (-1, 1), "!=": (-1, 1)}
+
+
+@dataclass(frozen=True)
+class Mutant:
+    place: Span
+    change: str
+    key: str  # the node that differs
+    pack: Pack
+
+    @property
+    def description(self) -> str:
+        return f"{self.place}: {self.change}"
+
+
+def mutants(pack: Pack, kernels: bool = False) -> Iterator[tuple[str, Pack]]:
+    """Each mutant of what decides the status and the plan, with its description; and of the kernels, if asked."""
+    return ((mutant.description, mutant.pack) for mutant in mutants_of(pack, kernels))
+
+
+def mutants_of(pack: Pack, kernels: bool = False) -> Iterator[Mutant]:
+    roots = [*pack.stored, *pack.of_kind("reject"), *(n for n in pack.nodes.values() if kernels and pack.in_kernel(n))]
+    subjects, slips = pack.needed_by(node.key for node in roots), _Slips(types_of(pack))
+    seen = set()
+    for node in (node for node in pack.nodes.values() if node.key in subjects):
+        edits = [(place, change, replace(node, decl=decl)) for place, change, decl in slips.of_decl(node.decl)]
+        for place, change, edited in (*edits, *_reordered(pack, node)):
+            if (place, change) not in seen:
+                seen.add((place, change))
+                yield Mutant(place, change, node.key, _with_node(pack, edited, f"{place}: {change}"))
+
+
+def _with_node(pack: Pack, node: Node, description: str) -> Pack:
+    """No slip changes a type or reads a new name, so the pack's graph, order and checks stay good."""
+    mutant = copy.copy(pack)
+    mutant.nodes = {**pack.nodes, node.key: node}
+    mutant.params = {name: mutant.nodes[param.key] for name, param in pack.params.items()}
+    mutant.digest = hashlib.sha256(f"{pack.digest}{description}".encode(errors="replace")).hexdigest()
+    for derived in ("stored", "fields"):
+        vars(mutant).pop(derived, None)
+    return mutant
+
+
+def _reordered(pack: Pack, node: Node) -> Iterator[tuple[Span, str, Node]]:
+    if node.kind == "reject":
+        never = Expr("const", False, (), node.decl.span)
+        yield node.decl.span, f"the reject `{node.name}` is left out", replace(node, decl=node.decl.but(when=never))
+    rules = node.parts if node.kind == "table" else ()
+    for k, rule in enumerate(pack.nodes[key] for key in rules[:-1]):
+        yield rule.decl.span, f"the rule `{rule.name}` is left out", replace(node, parts=rules[:k] + rules[k + 1 :])
+        if k + 2 < len(rules):
+            swapped = (*rules[:k], rules[k + 1], rules[k], *rules[k + 2 :])
+            change = f"the rule `{rule.name}` is tried after `{pack.nodes[rules[k + 1]].name}`"
+            yield rule.decl.span, change, replace(node, parts=swapped)
+
+
+class _Slips:
+    def __init__(self, types: Mapping[Expr, Type]) -> None:
+        self.types = types
+
+    def of_decl(self, decl: Decl) -> Iterator[tuple[Span, str, Decl]]:
+        for part in ("when", "expr"):
+            if (expr := getattr(decl, part)) is not None:
+                yield from ((at, change, decl.but(**{part: new})) for at, change, new in self._inside(expr, (-1, 1)))
+        for k, inner in enumerate(decl.body):
+            yield from ((at, change, decl.but(body=_put(decl.body, k, new))) for at, change, new in self.of_decl(inner))
+
+    def _inside(self, expr: Expr, shifts: tuple[int, ...]) -> Iterator[tuple[Span, str, Expr]]:
+        """The expression with a slip at any depth. `shifts` are the ways in which it can itself be off by one."""
+        for new in self._own(expr, shifts):
+            yield expr.span, f"`{show(expr)}` becomes `{show(new)}`", new
+        if expr.kind == "each":
+            yield from self._loops(expr)
+        if expr.kind == "list" and self.types.get(expr, INT).item == DTYPE:
+            yield from _members(expr)
+        for k, arg in enumerate(expr.args):
+            if expr.kind == "each" and k > 0 and arg.kind == "const":  # the filter of a loop that has none
+                continue
+            for at, change, new in self._inside(arg, _shifts(expr, k)):
+                yield at, change, replace(expr, args=_put(expr.args, k, new))
+
+    def _own(self, expr: Expr, shifts: tuple[int, ...]) -> Iterator[Expr]:
+        kind, value, args, make = expr.kind, expr.value, expr.args, _Maker(expr.span)
+        if kind == "const":
+            if isinstance(value, bool):
+                yield make.const(not value)
+            elif value is not None:
+                numbers = [value - 1, value + 1, *([value // 2, value * 2] if value >= 4 else [])]
+                yield from map(make.const, numbers)
+            return
+        if self.types.get(expr) == INT:
+            yield from (make.call("+" if shift > 0 else "-", expr, make.const(1)) for shift in shifts)
+        if kind == "call" and self.types.get(args[0]) in (INT, BOOL):
+            yield from (replace(expr, value=other) for other in _INSTEAD.get(value, ()) if self.types[args[0]] == INT)
+            yield from (args[k] for k in _ALONE.get(value, ()))
+            if value == "clamp":
+                yield from (make.call("max", args[0], args[1]), make.call("min", args[0], args[2]))
+        elif kind == "call" and value in ("==", "!=", "in", "not in"):
+            yield make.call("not", expr)
+        elif kind == "reduce":
+            yield from (replace(expr, value=other) for other in _INSTEAD.get(value, ()))
+        elif kind in ("and", "or"):
+            for rest in (args[:k] + args[k + 1 :] for k in range(len(args))):
+                yield replace(expr, args=rest) if len(rest) > 1 else rest[0]
+            yield replace(expr, kind="or" if kind == "and" else "and")
+        elif kind == "if":
+            yield from args[1:]
+        elif kind == "attr" and self.types.get(args[0], INT).kind == "tensor":
+            yield from _misread(expr, make)
+
+    def _loops(self, each: Expr) -> Iterator[tuple[Span, str, Expr]]:
+        for k in range(1, len(each.args), 2):
+            items, test, make = each.args[k], each.args[k + 1], _Maker(each.span)
+            if (items.kind, items.value) != ("call", "range"):  # whose ends are numbers, with slips of their own
+                for end, shorter in zip(("first", "last"), make.shortened(items)):
+                    change = f"the loop over `{show(items)}` misses the {end}"
+                    yield items.span, change, replace(each, args=_put(each.args, k, shorter))
+            if test.kind != "const":
+                unfiltered = _put(each.args, k + 1, make.const(True))
+                yield test.span, f"the filter `{show(test)}` is left out", replace(each, args=unfiltered)
+
+
+def _shifts(parent: Expr, position: int) -> tuple[int, ...]:
+    if parent.kind == "call" and parent.value in _RIGHT_SIDE:
+        return _RIGHT_SIDE[parent.value] if position else ()
+    return () if parent.kind == "call" and parent.value in ("+", "-") else (-1, 1)
+
+
+def _members(items: Expr) -> Iterator[tuple[Span, str, Expr]]:
+    for k, item in enumerate(items.args):
+        if len(items.args) > 1:
+            yield item.span, f"the list loses {show(item)}", replace(items, args=items.args[:k] + items.args[k + 1 :])
+    for name in (name for name in DTYPES if all(item.value != name for item in items.args)):
+        longer = (*items.args, Expr("dtype", name, (), items.span))
+        yield items.span, f"the list gains {name}", replace(items, args=longer)
+
+
+def _misread(expr: Expr, make: _Maker) -> Iterator[Expr]:
+    """Another tensor's attribute, or a slip in what a tiler works out for itself and a pack is given."""
+    (owner,), name = expr.args, expr.value
+    if name not in ("rank", "index"):
+        ends = [Expr("index", None, (make.ref("inputs"), make.const(k)), make.span) for k in (0, -1)]
+        others = ends if owner.value == "out" else [*ends, make.ref("out")]
+        yield from (make.attr(other, name) for other in others)
+    dims, axis = make.attr(owner, "dims"), Expr("local", "axis", (), make.span)
+    if name == "numel":
+        for shorter in make.shortened(dims):
+            yield Expr("reduce", "prod", (make.each(axis, shorter), make.const(None)), make.span)
+    if name == "broadcast" and owner.value != "axis":
+        own, out = (Expr("index", None, (d, axis), make.span) for d in (dims, make.attr(make.ref("out"), "dims")))
+        one = make.call("==", own, make.const(1))
+        stretched = [
+            (one, make.call(">", out, make.const(2))),
+            (make.call("<=", own, make.const(2)), make.call(">", out, make.const(1))),
+        ]
+        for test in (one, *(Expr("and", None, clauses, make.span) for clauses in stretched)):
+            yield make.each(test, make.ref("axes"))
+
+
+@dataclass(frozen=True)
+class _Maker:
+    span: Span
+
+    def const(self, value: Any) -> Expr:
+        # The printer takes an argument that has its call's very place for a default, and hides it.
+        return Expr("const", value, (), replace(self.span, end_column=self.span.end_column + 1))
+
+    def ref(self, key: str) -> Expr:
+        return Expr("ref", key, (), self.span)
+
+    def attr(self, owner: Expr, name: str) -> Expr:
+        return Expr("attr", name, (owner,), self.span)
+
+    def call(self, name: str, *args: Expr) -> Expr:
+        return Expr("call", name, args, self.span)
+
+    def each(self, item: Expr, items: Expr) -> Expr:
+        return Expr("each", ("axis",), (item, items, self.const(True)), self.span)
+
+    def shortened(self, items: Expr) -> list[Expr]:
+        """Without the first item, and without the last."""
+        return [Expr("slice", None, (items, *map(self.const, ends)), self.span) for ends in ((1, None), (None, -1))]
+
+
+def _put(items: tuple[Any, ...], position: int, item: Any) -> tuple[Any, ...]:
+    return (*items[:position], item, *items[position + 1 :])

@@ -1,0 +1,153 @@
+"""Makes a suite: the few small cases that reach the most, each with the reason why it is there."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..batch.arrays import Array
+from ..case import Case
+from ..errors import BrcError
+from ..language.pack import Pack
+from ..space import Space
+from .cover import Cover
+from .points import distinct
+from .score import DEVICE_SPACE, Coverage, coverage_of, reached_by
+from .spelling import spelled, spellings
+from .survey import Progress, Survey, describe_target
+from .targets import BOUNDARY, COUNTEREXAMPLE, EXTRA, MUTANT, RULE, Target
+
+# A case costs about one for each doubling of its size, so a large one has to earn its place.
+_WEIGHTS = {COUNTEREXAMPLE: 1 << 17, RULE: 1 << 15, MUTANT: 1 << 14, BOUNDARY: 1 << 10, EXTRA: 1 << 5}
+_ROUNDS = 3
+_CHILDREN = 30  # of each chosen case, in each round
+_MOST_CHILDREN = 1000  # in one region
+_SPELLINGS = 24
+_REASONS = 3
+
+
+@dataclass(frozen=True)
+class Suite:
+    """`cases` has each case with its reason, most useful first. `coverage` also counts any cases that it extends."""
+
+    cases: tuple[tuple[Case, str], ...]
+    coverage: Coverage
+
+
+def generate(
+    pack: Pack,
+    space: Space | None = None,
+    *,
+    max_cases: int = 100,
+    seed: int = 0,
+    extend: Iterable[Case] | None = None,
+    progress: Progress | None = None,
+) -> Suite:
+    """Adversarial cases for a pack. The same seed gives the same suite.
+
+    The default space is what one device can run: two inputs of one dtype, at most 2^27 elements, and every
+    parameter at its default. With `extend`, only what those cases lack is made.
+    """
+    if max_cases < 1:
+        raise BrcError(f"a suite needs room for at least one case, not {max_cases}")
+    existing = list(extend or ())
+    survey = Survey(pack, space or DEVICE_SPACE, seed, progress)
+    reached = reached_by(survey, existing)
+    survey.settle(reached)
+    candidates = _Candidates(survey, reached, extras=extend is None)
+    chosen = candidates.cover().improve(max_cases)
+    for _ in range(_ROUNDS):
+        chosen = candidates.breed(chosen, max_cases)
+    taken = {str(case.id) for case in existing}
+    ids = (n for n in range(1, len(taken) + max_cases + 1) if str(n) not in taken)
+    cases = []
+    for case, targets in candidates.in_order(chosen):
+        case, written = _best_spelling(survey, case, reached)
+        cases.append((replace(case, id=next(ids)), _reason([t for t in (*targets, *written) if t not in reached])))
+        reached.update(targets, written)
+    if len(cases) < max_cases:
+        for target, case in survey.spelled.items():
+            if target not in reached and len(cases) < max_cases:
+                cases.append((replace(case, id=next(ids)), str(target)))
+                reached.update(spelled(pack, case))
+    # Counted afresh, on the cases as they are written.
+    reached |= reached_by(survey, [case for case, _ in cases])
+    return Suite(tuple(cases), coverage_of(survey, len(existing) + len(cases), reached))
+
+
+class _Candidates:
+    """The cases that the survey kept, numbered across its regions, and what each reaches."""
+
+    def __init__(self, survey: Survey, known: set[Target], extras: bool) -> None:
+        self.survey, self.known, self.extras = survey, known, extras
+        self.numbers: dict[Target, int] = {}
+        self.homes = np.zeros(0, np.intp)
+        self.points: list[Array] = []
+        self.hits, self.costs = np.zeros((0, 0), bool), np.zeros(0, np.int64)
+        self._extend([ground.points for ground in survey.grounds])
+
+    def _extend(self, points: Sequence[Array]) -> None:
+        blocks = []
+        for home, (ground, new) in enumerate(zip(self.survey.grounds, points)):
+            if not (count := new.shape[1]):
+                continue
+            hits = ground.hits(new)
+            hits |= dict(self.survey.pairs(hits, ground.judge.traits(ground.sampler.given(new), count)))
+            wanted = {t: row for t, row in hits.items() if t not in self.known and (self.extras or t.kind != EXTRA)}
+            rows = [self.numbers.setdefault(target, len(self.numbers)) for target in wanted]
+            blocks.append((rows, len(self.points), np.array(list(wanted.values())).reshape(-1, count)))
+            self.points += list(new.T)
+            self.homes = np.append(self.homes, [home] * count)
+            self.costs = np.append(self.costs, np.frexp(ground.sampler.volume(new))[1] // 2)
+        hits = np.zeros((len(self.numbers), len(self.points)), bool)
+        hits[: self.hits.shape[0], : self.hits.shape[1]] = self.hits
+        for rows, start, block in blocks:
+            hits[rows, start : start + block.shape[1]] = block
+        self.hits = hits
+
+    def cover(self, among: Sequence[int] | slice = slice(None)) -> Cover:
+        weights = np.array([_WEIGHTS[target.kind] for target in self.numbers], np.int64)
+        return Cover(self.hits[:, among], weights, self.costs[among])
+
+    def breed(self, chosen: list[int], most: int) -> list[int]:
+        """Try the neighbours of the chosen cases in their places."""
+        children, first = [], len(self.points)
+        for home, ground in enumerate(self.survey.grounds):
+            parents = [self.points[k] for k in chosen if self.homes[k] == home]
+            count = min(_CHILDREN * len(parents), _MOST_CHILDREN)
+            stacked = np.array(parents, np.int64).reshape(len(parents), len(ground.points)).T
+            children.append(distinct(ground.offspring(self.survey.rng, stacked, count)))
+        self._extend(children)
+        chosen = self.cover().improve(most, chosen)
+        # Children that were not chosen would only slow the next round.
+        kept = np.union1d(np.arange(first), chosen).astype(np.intp)
+        self.points, self.homes, self.costs = [self.points[k] for k in kept], self.homes[kept], self.costs[kept]
+        self.hits = self.hits.take(kept, axis=1)
+        return [int(k) for k in np.searchsorted(kept, chosen)]
+
+    def in_order(self, chosen: list[int]) -> Iterable[tuple[Case, list[Target]]]:
+        """The most useful first, each with its targets from the rarest on."""
+        targets, rarity = list(self.numbers), self.hits.sum(axis=1)
+        for k in (chosen[k] for k in self.cover(chosen).fill(len(chosen))):
+            rows = np.flatnonzero(self.hits[:, k])
+            case = self.survey.grounds[self.homes[k]].sampler.case(self.points[k])
+            yield case, [targets[row] for row in rows[np.argsort(rarity[rows], kind="stable")]]
+
+
+def _best_spelling(survey: Survey, case: Case, reached: set[Target]) -> tuple[Case, list[Target]]:
+    """The way of writing the case that adds the most; as it is, if none adds anything."""
+    ways = spellings(survey.pack, survey.space, case, survey.rng, _SPELLINGS)
+    options = [(way, list(dict.fromkeys(spelled(survey.pack, way)))) for way in ways]
+    return max(options, key=lambda option: sum(_WEIGHTS[t.kind] for t in option[1] if t not in reached))
+
+
+def _reason(targets: list[Target]) -> str:
+    """A few of the targets that no earlier case reaches: what is easiest to read first, and one of each kind."""
+    order = (COUNTEREXAMPLE, RULE, BOUNDARY, MUTANT, EXTRA)
+    main = sorted([t for t in targets if t.kind != EXTRA] or targets, key=lambda t: order.index(t.kind))
+    firsts = [next(t for t in main if t.kind == kind) for kind in dict.fromkeys(t.kind for t in main)]
+    shown = list(dict.fromkeys([*firsts, *main]))[:_REASONS]
+    more = len(main) - len(shown)
+    return "; ".join(map(describe_target, shown)) + (f"; and {more} more" if more else "")
