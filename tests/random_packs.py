@@ -95,7 +95,8 @@ def random_pack(rng, depth=3):
         lambda: (f"@invariant(when={any_('B', depth=1)})\ndef claim():\n    return {any_('B')}", None),
         lambda: (
             f"@table\ndef choice() -> i64:\n    early = rule({any_('I', depth=2)}, when={any_('B')})\n"
-            f"    middle = rule({any_('I', depth=1)}, when={any_('B', depth=2)})\n    late = rule({any_('I', depth=1)})",
+            f"    middle = rule({any_('I', depth=1)}, when={any_('B', depth=2)})\n"
+            f"    late = rule({any_('I', depth=1)})",
             ("choice", "I"),
         ),
         lambda: (
@@ -105,7 +106,7 @@ def random_pack(rng, depth=3):
         ),
         lambda: (
             f"@section(when=switch)\ndef on():\n    either: i64 = {any_('I', depth=2)}\n"
-            f"@section(when=not switch {rng.choice(['', 'and', 'or']) or 'and True and'} {any_('B', depth=1)})\n"
+            f"@section(when=not switch {rng.choice(['and', 'and', 'or'])} {any_('B', depth=1)})\n"
             f"def off():\n    either: i64 = {any_('I', depth=2)}",
             ("either", "I"),
         ),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 from collections.abc import Iterable
 from typing import Any
@@ -33,6 +34,7 @@ def command(pack: str, shapes: tuple[str, ...], rule: str | None, settings: Sett
 
     A SHAPE is 255x8193, 255,8193, "[255, 8193]" or "[]".
     """
+    gc.freeze()  # or a tenth of this short run goes on searching the imported modules for garbage
     loaded = load(pack)
     case = settings.case(loaded, shapes)
     explanation = explain(loaded, case)

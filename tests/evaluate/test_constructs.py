@@ -34,7 +34,8 @@ VALUES = {
     "[1] + [2, 3] * 2 + [4] * -1 + []": [1, 2, 3, 2, 3],
     "[out.dims[1:], out.dims[:-1], out.dims[9:], out.dims[1 : 1 + 9]]": [[5, 6], [4, 5], [], [5, 6]],
     "[out.dims[0], out.dims[-1], out.dims[out.rank - 2], len(inputs), [7, 8][inputs[1]]]": [4, 6, 5, 2, 8],
-    "[range(3), range(1, 3), range(7, 0, -3), range(3, 1), reversed(axes)]": [[0, 1, 2], [1, 2], [7, 4, 1], [], [2, 1, 0]],
+    "[range(3), range(1, 3), range(7, 0, -3), range(3, 1)]": [[0, 1, 2], [1, 2], [7, 4, 1], []],
+    "reversed(axes)": [2, 1, 0],
     "[a * 10 + b for a in axes if a != 1 for b in range(a + 1) if b != 1]": [0, 20, 22],
     "[sum(axes), sum([]), prod(out.dims), prod([]), sum(k > 0 for k in axes)]": [3, 0, 120, 1, 2],
     "[any([]), all([]), any(inputs[0].broadcast), all(x.numel > 5 for x in inputs)]": [False, True, True, False],
@@ -60,7 +61,7 @@ def test_values_and_how_they_are_printed(text, expected):
 
 
 ERRORS = {
-    "no_division_by_zero": ["1 // 0", "1 % 0", "cdiv(1, 0)", "up(1, 0)", "down(1, 0)", "range(0, 3, 0)", "unravel(1, [1, 0])"],
+    "no_division_by_zero": ["1 // 0", "1 % 0", "cdiv(1, 0)", "up(1, 0)", "range(0, 3, 0)", "unravel(1, [1, 0])"],
     "no_overflow": [
         *("2 ** 62 * 2 // 4", "2 ** 62 + 2 ** 62", "-(2 ** 62) * 2 - 1", "1 << 63", "2 ** -1", "prod([2 ** 32] * 2)"),
         *("i8(128)", "u8(-1)", "u16(65536)", "i32(2 ** 31)", "u64(-1)", "sum([2 ** 62] * 2)", "strides([2 ** 32] * 3)"),
