@@ -72,9 +72,9 @@ def _cpp_checked(name: str, infix: str, upwards: str) -> Cpp:
     return Cpp(f"int64_t r;\nreturn __builtin_{name}_overflow(a, b, &r) ? overflow({upwards}) : r;", infix)
 
 
-def _cpp_division(usual: str, by_minus_one: str, signed: str, infix: str = "") -> Cpp:
+def _cpp_division(positive: str, by_minus_one: str, signed: str, infix: str = "") -> Cpp:
     rare = f"if (b == 0) return zero_divisor();\nif (b == -1) return {by_minus_one};"
-    return Cpp(f"if (a >= 0 && b > 0) return {usual};\n{rare}\nreturn {signed};", infix)
+    return Cpp(f"if (a > 0 && b > 0) return {positive};\n{rare}\nreturn {signed};", infix)
 
 
 OPERATORS = {
@@ -107,7 +107,7 @@ OPERATORS = {
         _cdiv,
         _corners(_cdiv),
         lambda np, a, b: -np.floor_divide(-a, b),
-        _cpp_division("a / b + (a % b != 0)", "sub(0, a)", "a / b + (a % b != 0 && (a < 0) == (b < 0))"),
+        _cpp_division("(a - 1) / b + 1", "sub(0, a)", "a / b + (a % b != 0 && (a < 0) == (b < 0))"),
         lambda r, a, b, q: _is_floor(-r, -a, b),
     ),
     "mod": Operator(

@@ -81,6 +81,23 @@ struct View {
     View part(int64_t first, int64_t length) const { return {items + first, length}; }
 };
 
+// A list of conditions, one to a bit. Like Range, it is its own iterator.
+struct Flags {
+    using Item = bool;
+    uint64_t bits;
+    int64_t count;
+
+    int64_t size() const { return count; }
+    bool operator[](int64_t k) const { return (bits >> k & 1) != 0; }
+    Flags part(int64_t first, int64_t length) const { return {bits >> first, length}; }
+
+    Flags begin() const { return *this; }
+    Flags end() const { return {0, 0}; }
+    bool operator*() const { return (bits & 1) != 0; }
+    void operator++() { bits >>= 1, --count; }
+    bool operator!=(const Flags& other) const { return count != other.count; }
+};
+
 // Evenly spaced integers. Unsigned arithmetic lets the distance between the ends pass 2^63.
 struct Range {
     using Item = int64_t;
@@ -92,7 +109,6 @@ struct Range {
     Range part(int64_t k, int64_t length) const { return {static_cast<uint64_t>((*this)[k]), stride, length}; }
     Range backwards() const { return {static_cast<uint64_t>((*this)[count - 1]), 0 - stride, count}; }
 
-    // A range is its own iterator.
     Range begin() const { return *this; }
     Range end() const { return {0, 0, 0}; }
     int64_t operator*() const { return static_cast<int64_t>(first); }
@@ -126,7 +142,7 @@ private:
 // An input, padded to the output's rank, or the output (index -1).
 struct Tensor {
     View<int64_t> dims;
-    View<bool> broadcast;
+    Flags broadcast;
     int64_t numel, rank, size, index;
     DType dtype;
 };
@@ -141,6 +157,8 @@ protected:
     List<Tensor, kMaxInputs> inputs;
     Tensor out;
     Range axes;
+    int64_t elements_from[kMaxRank + 1];  // prod(out.dims[k:])
+    int64_t passes = 0;
 
     bool failed() const { return !result.has_plan(); }
 
@@ -160,45 +178,59 @@ protected:
         const int64_t rank = static_cast<int64_t>(highest);
 
         inputs.count = static_cast<int64_t>(count);
-        out = {{out_extents, rank}, {kNever, rank}, 1, rank, 0, -1, DType{}};
-        axes = {0, 1, rank};
-        for (int64_t& extent : out_extents) extent = 1;
-        bool negative = false, clash = false;
-        for (int64_t i = 0; i < inputs.count; ++i) {
+        fill_ones(out_extents, rank);
+        uint64_t widest = 0;
+        int64_t signs = 0;
+        bool clash = false;
+        for (size_t i = 0; i < count; ++i) {
             const Input& input = given[i];
             const int64_t own = static_cast<int64_t>(input.rank), size = size_of(input.dtype), spare = rank - own;
             const bool placed = align == Align::kAtAxis && spare > 0 && own > 0;
             const int64_t start = placed ? axis : align == Align::kRight ? spare : 0;
             if (size == 0) return fail(Status::kBadInput, "", "a dtype is unknown");
             if (input.dims == nullptr && own > 0) return fail(Status::kBadInput, "", "a shape is null");
-            if (start < 0 || start > spare) return fail(Status::kNoBroadcast, "", "a shape cannot start at that axis");
-            for (int64_t& extent : extents[i]) extent = 1;
+            if (align == Align::kAtAxis && (start < 0 || start > spare)) {
+                return fail(Status::kNoBroadcast, "", "a shape cannot start at that axis");
+            }
+            fill_ones(extents[i], rank);
+            int64_t *padded = extents[i] + start, *shared = out_extents + start;
             uint64_t numel = 1;  // it can wrap only if the output's does, which is refused below
-            for (int64_t k = 0; k < own; ++k) {
-                const int64_t extent = input.dims[k], so_far = out_extents[start + k];
-                negative |= extent < 0;
-                clash |= (extent != 1) & (so_far != 1) & (extent != so_far);
-                extents[i][start + k] = extent;
-                out_extents[start + k] = so_far == 1 ? extent : so_far;
+            uint64_t full = 0;   // the axes whose extent is not 1
+            for (int64_t k = own - 1; k >= 0; --k) {
+                const int64_t extent = padded[k] = input.dims[k];
+                const int64_t both = shared[k] = shared[k] == 1 ? extent : shared[k];
+                signs |= extent;
+                clash |= (extent != 1) & (extent != both);
+                full = 2 * full + (extent != 1);
                 numel *= static_cast<uint64_t>(extent);
             }
-            inputs.items[i] = {{extents[i], rank}, {repeated[i], rank}, static_cast<int64_t>(numel), own, size, i,
-                               input.dtype};
-            out.dtype = size > out.size ? input.dtype : out.dtype;
-            out.size = size > out.size ? size : out.size;
+            inputs.items[i] = {{extents[i], rank}, {~(full << start), rank}, static_cast<int64_t>(numel), own, size,
+                               static_cast<int64_t>(i), input.dtype};
+            widest = size > inputs.items[widest].size ? i : widest;
         }
-        if (negative) return fail(Status::kBadInput, "", "an extent is negative");
+        if (signs < 0) return fail(Status::kBadInput, "", "an extent is negative");
         if (clash) return fail(Status::kNoBroadcast, "", "the shapes do not broadcast");
+        out.size = inputs.items[widest].size;
+        out.dtype = inputs.items[widest].dtype;
+        return describe_output(rank);
+    }
 
+    // On entry, each input's `broadcast` marks all of its extents of 1.
+    bool describe_output(int64_t rank) {
         int64_t volume = 1;  // of the extents that are not zero, so that every product of extents fits
-        bool wraps = false, empty = false;
-        for (int64_t k = 0; k < rank; ++k) {
+        uint64_t numel = 1, above_one = 0;
+        bool wraps = false;
+        elements_from[rank] = 1;
+        for (int64_t k = rank - 1; k >= 0; --k) {
             const int64_t extent = out_extents[k];
-            empty |= extent == 0;
             wraps |= __builtin_mul_overflow(volume, extent + (extent == 0), &volume);
-            for (size_t i = 0; i < count; ++i) repeated[i][k] = extents[i][k] < extent;
+            numel *= static_cast<uint64_t>(extent);
+            elements_from[k] = static_cast<int64_t>(numel);
+            above_one = 2 * above_one + (extent > 1);
         }
-        out.numel = empty ? 0 : volume;
+        for (int64_t i = 0; i < inputs.count; ++i) inputs.items[i].broadcast.bits &= above_one;
+        out = {{out_extents, rank}, {0, rank}, elements_from[0], rank, out.size, -1, out.dtype};
+        axes = {0, 1, rank};
         return !wraps || fail(Status::kTooLarge, "", "the product of the extents does not fit 64 bits");
     }
 
@@ -207,19 +239,22 @@ protected:
         if constexpr (std::is_scalar_v<To>) {
             to = static_cast<To>(from);
         } else {
+            to = {};
             to.count = from.size();
             for (int64_t k = 0; k < from.size(); ++k) store(to.items[k], from[k]);
         }
     }
 $helpers
 
-    int64_t passes = 0;
-
 private:
-    static constexpr bool kNever[kMaxRank] = {};
-    int64_t out_extents[kMaxRank];
-    int64_t extents[kMaxInputs][kMaxRank];
-    bool repeated[kMaxInputs][kMaxRank];
+    static constexpr int64_t kRoom = (kMaxRank + 7) / 8 * 8;
+    int64_t out_extents[kRoom];
+    int64_t extents[kMaxInputs][kRoom];
+
+    // Eight at a time, which needs no loop at the usual ranks.
+    static void fill_ones(int64_t* to, int64_t count) {
+        for (; count > 0; count -= 8, to += 8) to[0] = to[1] = to[2] = to[3] = to[4] = to[5] = to[6] = to[7] = 1;
+    }
 };
 
 // ---- The pack ----
@@ -230,8 +265,9 @@ $tiler
 
 // Plans one case. `tiling` is all zeros unless the result has a plan.
 [[nodiscard, gnu::flatten]] inline Result tile(const Input* inputs, size_t count, const Params& params, Tiling& tiling) {
-    tiling = Tiling{};
-    return detail::Tiler(params).run(inputs, count, tiling);
+    const Result result = detail::Tiler(params).run(inputs, count, tiling);
+    if (!result.has_plan()) tiling = Tiling{};
+    return result;
 }
 
 }  // namespace $namespace

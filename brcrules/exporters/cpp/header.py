@@ -51,10 +51,10 @@ def _dtypes() -> list[str]:
     groups = {size: [identifier(name) for name in names] for size, names in groupby(DTYPES, SIZES.__getitem__)}
     enum = block("enum class DType : uint8_t", [", ".join(names) + "," for names in groups.values()], "};")
     sizes = [
-        f"constexpr int8_t sizes[] = {{{', '.join(map(str, SIZES.values()))}}};",
-        f"return dtype <= DType::{DTYPES[-1]} ? sizes[static_cast<size_t>(dtype)] : 0;",
+        f"return dtype <= DType::{DTYPES[-1]} ? kSizes[static_cast<size_t>(dtype)] : 0;",
     ]
-    return spaced([enum, block("constexpr int64_t size_of(DType dtype)", sizes)])
+    table = [f"inline constexpr int8_t kSizes[] = {{{', '.join(map(str, SIZES.values()))}}};"]
+    return spaced([enum, table, block("constexpr int64_t size_of(DType dtype)", sizes)])
 
 
 def _names(tiler: Tiler) -> list[str]:

@@ -269,9 +269,11 @@ void collapse(bool drop_ones, bool merge) {
         previous = ones;
     }
     const int64_t rank = max(kept, 1);  // if every axis went, the first still holds ones
-    out.rank = out.dims.count = out.broadcast.count = axes.count = rank;
     for (int64_t i = 0; i < inputs.size(); ++i) {
-        inputs.items[i].dims.count = inputs.items[i].broadcast.count = rank;
-        for (int64_t k = 0; k < rank; ++k) repeated[i][k] = extents[i][k] < out_extents[k];
+        Tensor& x = inputs.items[i];
+        x.dims.count = rank;
+        x.broadcast = {0, rank};
+        for (int64_t k = 0; k < rank; ++k) x.broadcast.bits |= uint64_t{extents[i][k] == 1} << k;
     }
+    describe_output(rank);
 }

@@ -12,7 +12,7 @@ from ...language.parse_expr import WHOLE
 from ...language.syntax import Expr
 from ...language.types import INT64
 from . import kinds as K
-from .calls import as_int, function, negated, operate, range_of
+from .calls import as_int, function, negated, number, operate, range_of
 from .kinds import Kind
 from .text import block, guarded, quoted
 from .unit import Code, Scope
@@ -44,6 +44,11 @@ def _without_loop(p: Printer, expr: Expr, scope: Scope) -> Code | None:
     while owner.kind == "slice":
         owner = owner.args[0]
     if expr.value == "prod" and (owner.kind, owner.value) == ("attr", "dims"):
+        if items.kind == "slice" and items.args[0] is owner and owner.args[0].value == "out" and items.args[2].absent:
+            start = p.code(items.args[1], scope) if not items.args[1].absent else number(0)
+            if owner.args[0].kind == "ref" and start.kind.sort == "int" and start.kind.lo >= 0:
+                place = start.text if start.kind.per == K.AXES else f"min({start.text}, out.rank)"
+                return Code(f"elements_from[{place}]", K.COUNT)
         code = p.code(items, scope)
         if code.kind.extents:
             return function("product", K.COUNT, code)

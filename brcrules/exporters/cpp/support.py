@@ -21,7 +21,7 @@ _LIMITS = {
     "block": BLOCK,
 }
 # What the tiler's own code names, besides the helpers.
-_FIXED = "out inputs axes params result fail failed load run store given count tiling Align"
+_FIXED = "out inputs axes params result fail failed load elements_from run store given count tiling Align"
 
 
 def template(name: str, **parts: str) -> str:

@@ -20,7 +20,7 @@ _MACROS = """
 NULL EOF BUFSIZ NAN INFINITY NDEBUG CHAR_BIT EXIT_SUCCESS EXIT_FAILURE BIG_ENDIAN LITTLE_ENDIAN BYTE_ORDER EDOM ERANGE
 EINVAL assert errno offsetof stdin stdout stderr linux unix i386
 """
-_TYPES = "std size_t Array DType Input List Name Params Range Result Status Support Tensor Tiler Tiling View"
+_TYPES = "std size_t Array DType Flags Input List Name Params Range Result Status Support Tensor Tiler Tiling View"
 _RESERVED = frozenset(f"{_KEYWORDS} {_MACROS} {_TYPES} kMaxRank kMaxInputs".split())
 _STANDARD = re.compile(
     r"u?int\d+_t|BRCRULES_\w+_HPP"

@@ -45,11 +45,13 @@ class Tiling:
             return f"Array<{self._type(width, kind.item)}, {kind.capacity or kind.hi}>"
         return width_type(width) if width in WIDTHS else "bool" if width == "bool" else "Name"
 
-    def _optional(self, node: Node, inner: Layout, into: Layout, flag: str, prefix: str) -> None:
+    def _optional(self, node: Node, inner: Layout, into: Layout, flag: str, prefix: str, member: str) -> None:
         """Adds what exists only where the node's `when` holds."""
         if node.decl.when is not None:
             into.members += [*comment(f"Only if {show(node.decl.when)}:"), f"bool {flag};"]
-            stores = block(f"if ({self.tiler.flags[node.key]})", [f"tiling.{prefix}{flag} = true;", *inner.stores])
+            applies = self.tiler.flags[node.key]
+            stores = [f"tiling.{prefix}{flag} = {applies};", f"tiling.{prefix}{member} = {{}};"]
+            stores += guarded(f"if ({applies})", inner.stores)
             inner = Layout(inner.members, stores, guarded(f"if (tiling.{prefix}{flag})", inner.writes))
         into.members += inner.members
         into.stores += inner.stores
@@ -66,7 +68,7 @@ class Tiling:
             )
             flag = names.claim(f"has_{member}", self.tiler.spoken) if node.decl.when else ""
             self.places[node.key] = [prefix + flag] if flag else flags, prefix + member
-            self._optional(node, own, into, flag, prefix)
+            self._optional(node, own, into, flag, prefix, member)
 
     def _section(self, section: Node, nodes: list[Node], names: Names) -> None:
         member, inner = names.claim(section.name), Layout()
@@ -74,7 +76,7 @@ class Tiling:
         self._fields(nodes, inner, Names(), f"{member}.", [flag] if flag else [])
         struct = self.tiler.invent(f"{camel(section.name)}Tiling")
         self.structs.append([*comment(section.decl.why), *block(f"struct {struct}", inner.members, "};")])
-        self._optional(section, Layout([f"{struct} {member};"], inner.stores, inner.writes), self.top, flag, "")
+        self._optional(section, Layout([f"{struct} {member};"], inner.stores, inner.writes), self.top, flag, "", member)
 
     def _getter(self, name: str, nodes: list[Node], names: Names) -> list[str]:
         if len(nodes) < 2 or self.pack.typer.types[nodes[0].key].kind != "int":
