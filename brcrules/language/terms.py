@@ -329,6 +329,10 @@ class Rewriter:
                 done[stack.pop()] = term
                 continue
             operands = term.args
+            if term.op == "search" and operands[1] in self.changes and term not in done:  # its index is its own
+                others = Rewriter({old: new for old, new in self.changes.items() if old is not operands[1]})
+                done[stack.pop()] = search(self(operands[0]), operands[1], others(operands[2]))
+                continue
             if term.op == "ite" and not isinstance(test := done.get(operands[0], term), Term):
                 operands = (operands[1 if test else 2],)  # leave the other branch alone
             elif term.op == "ite" and operands[0] not in done:

@@ -234,3 +234,22 @@ def test_the_largest_products_keep_their_ranges():
     pack = pack_of("a: i64 = [out.numel, prod(out.dims[1:]) * out.dims[0], out.dims[0] % 7, 7 % max(out.dims[1], 1)]")
     for shape in ([1 << 48, 1, 1], [1 << 16] * 3, [0, 1 << 24, 1 << 24], [1, 1, 1]):
         assert assert_host_agrees(pack, Case.of([shape])) == "planned"
+
+
+SEARCHES = """
+a: i64 = first((n for n in range(100) if n * 3 >= out.numel), default=0)
+b: i64 = first((n for n in range(100) if n > a), default=0)
+c: i64 = first((n for n in range(100) if first((m for m in range(50) if m * 2 >= n), default=0) > a), default=0)
+"""
+
+
+def test_putting_a_pass_into_one_search_leaves_the_searches_inside_it_alone():
+    pack, case = pack_of(SEARCHES), Case.of([[20]])
+    assert assert_host_agrees(pack, case) == "planned"
+    region = region_of(pack, case)
+    assignment = region.assignment(case)
+    searches = [term for term in T.walk([region.host.values["b"]]) if term.op == "search"]
+    assert len(searches) == 2
+    for _, index, stop in (search.args for search in searches):
+        for k in range(12):
+            assert Reading(assignment)(T.Rewriter({index: k})(stop)) == Reading({**assignment, index: k})(stop)
