@@ -161,9 +161,9 @@ class Printer(Unit):
     def _and(self, expr: Expr, scope: Scope) -> Code:
         clauses = []
         for arg in expr.args:
-            clauses.append(self.condition(arg, scope).at(AND))
+            clauses.append(self.condition(arg, scope))
             scope = scope.knowing(arg)
-        return Code(" && ".join(clauses), K.BOOL, AND)
+        return clauses[0] if len(clauses) == 1 else Code(" && ".join(c.at(AND) for c in clauses), K.BOOL, AND)
 
     def _or(self, expr: Expr, scope: Scope) -> Code:
         return Code(" || ".join(self.condition(arg, scope).at(COMPARE) for arg in expr.args), K.BOOL, OR)

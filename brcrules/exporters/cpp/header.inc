@@ -162,13 +162,12 @@ protected:
 
     bool failed() const { return !result.has_plan(); }
 
-    [[gnu::cold]] bool fail(Status status, const char* name, const char* reason) {
+    [[gnu::cold, gnu::noinline]] bool fail(Status status, const char* name, const char* reason) {
         if (!failed()) result = {status, name, reason, result.assumption};
         return false;
     }
 
-    // Pads the shapes to one rank and broadcasts them. The loops over axes only gather flags: a branch on an
-    // extent would be mispredicted half of the time.
+    // Pads the shapes to one rank and broadcasts them.
     bool load(const Input* given, size_t count, Align align, int64_t axis = 0) {
         if (given == nullptr || count == 0) return fail(Status::kBadInput, "", "there are no inputs");
         if (count > kMaxInputs) return fail(Status::kTooLarge, "", "there are more inputs than kMaxInputs");
@@ -179,9 +178,9 @@ protected:
 
         inputs.count = static_cast<int64_t>(count);
         fill_ones(out_extents, rank);
-        uint64_t widest = 0;
-        int64_t signs = 0;
-        bool clash = false;
+        out.size = 0;
+        out.dtype = given[0].dtype;
+        uint64_t above_one = 0;  // the output's axes, as bits
         for (size_t i = 0; i < count; ++i) {
             const Input& input = given[i];
             const int64_t own = static_cast<int64_t>(input.rank), size = size_of(input.dtype), spare = rank - own;
@@ -193,45 +192,41 @@ protected:
                 return fail(Status::kNoBroadcast, "", "a shape cannot start at that axis");
             }
             fill_ones(extents[i], rank);
-            int64_t *padded = extents[i] + start, *shared = out_extents + start;
-            uint64_t numel = 1;  // it can wrap only if the output's does, which is refused below
-            uint64_t full = 0;   // the axes whose extent is not 1
-            for (int64_t k = own - 1; k >= 0; --k) {
-                const int64_t extent = padded[k] = input.dims[k];
-                const int64_t both = shared[k] = shared[k] == 1 ? extent : shared[k];
-                signs |= extent;
-                clash |= (extent != 1) & (extent != both);
-                full = 2 * full + (extent != 1);
+            uint64_t numel = 1;  // it can wrap only if the output's does, which is refused
+            uint64_t full = 0;   // the axes whose extent is above 1
+            for (int64_t k = start; k < start + own; ++k) {
+                const int64_t extent = input.dims[k - start];
+                if (extent == 1) continue;
+                if (extent < 0) return fail(Status::kBadInput, "", "an extent is negative");
+                if (out_extents[k] != 1 && out_extents[k] != extent) {
+                    return fail(Status::kNoBroadcast, "", "the shapes do not broadcast");
+                }
+                out_extents[k] = extents[i][k] = extent;
                 numel *= static_cast<uint64_t>(extent);
+                if (extent != 0) full |= uint64_t{1} << k;
             }
-            inputs.items[i] = {{extents[i], rank}, {~(full << start), rank}, static_cast<int64_t>(numel), own, size,
+            inputs.items[i] = {{extents[i], rank}, {~full, rank}, static_cast<int64_t>(numel), own, size,
                                static_cast<int64_t>(i), input.dtype};
-            widest = size > inputs.items[widest].size ? i : widest;
+            above_one |= full;
+            if (size > out.size) out.size = size, out.dtype = input.dtype;
         }
-        if (signs < 0) return fail(Status::kBadInput, "", "an extent is negative");
-        if (clash) return fail(Status::kNoBroadcast, "", "the shapes do not broadcast");
-        out.size = inputs.items[widest].size;
-        out.dtype = inputs.items[widest].dtype;
+        for (size_t i = 0; i < count; ++i) inputs.items[i].broadcast.bits &= above_one;
         return describe_output(rank);
     }
 
-    // On entry, each input's `broadcast` marks all of its extents of 1.
+    // Refuses an output unless every product of its extents fits 64 bits.
     bool describe_output(int64_t rank) {
-        int64_t volume = 1;  // of the extents that are not zero, so that every product of extents fits
-        uint64_t numel = 1, above_one = 0;
-        bool wraps = false;
-        elements_from[rank] = 1;
+        int64_t volume = 1;  // of the extents that are not zero
+        int64_t numel = elements_from[rank] = 1;
         for (int64_t k = rank - 1; k >= 0; --k) {
-            const int64_t extent = out_extents[k];
-            wraps |= __builtin_mul_overflow(volume, extent + (extent == 0), &volume);
-            numel *= static_cast<uint64_t>(extent);
-            elements_from[k] = static_cast<int64_t>(numel);
-            above_one = 2 * above_one + (extent > 1);
+            if (out_extents[k] != 0 && __builtin_mul_overflow(volume, out_extents[k], &volume)) {
+                return fail(Status::kTooLarge, "", "the product of the extents does not fit 64 bits");
+            }
+            elements_from[k] = numel *= out_extents[k];
         }
-        for (int64_t i = 0; i < inputs.count; ++i) inputs.items[i].broadcast.bits &= above_one;
-        out = {{out_extents, rank}, {0, rank}, elements_from[0], rank, out.size, -1, out.dtype};
+        out = {{out_extents, rank}, {0, rank}, numel, rank, out.size, -1, out.dtype};
         axes = {0, 1, rank};
-        return !wraps || fail(Status::kTooLarge, "", "the product of the extents does not fit 64 bits");
+        return true;
     }
 
     template <class To, class From>

@@ -273,7 +273,7 @@ void collapse(bool drop_ones, bool merge) {
         Tensor& x = inputs.items[i];
         x.dims.count = rank;
         x.broadcast = {0, rank};
-        for (int64_t k = 0; k < rank; ++k) x.broadcast.bits |= uint64_t{extents[i][k] == 1} << k;
+        for (int64_t k = 0; k < rank; ++k) x.broadcast.bits |= uint64_t{extents[i][k] < out_extents[k]} << k;
     }
     describe_output(rank);
 }

@@ -64,7 +64,25 @@ class _Loop:
     items: Kind
 
 
-def _loops(p: Printer, expr: Expr, scope: Scope) -> tuple[list[_Loop], Scope]:
+def _from_first_axis(p: Printer, expr: Expr, scope: Scope) -> tuple[Expr, str]:
+    """`any(k >= a and ... for k in axes)` without its first clause, and the axis at which its loop can begin."""
+    each = expr.args[0]
+    if expr.value != "any" or len(each.value) > 1 or (each.args[0].kind, each.args[2].kind) != ("and", "const"):
+        return expr, "0"
+    (limit, *rest), source = each.args[0].args, each.args[1]
+    if limit.kind != "call" or limit.value not in (">", ">=") or (source.kind, source.value) != ("ref", "axes"):
+        return expr, "0"
+    variable, bound = limit.args
+    if (variable.kind, variable.value, bound.kind) != ("local", each.value[0], "ref"):
+        return expr, "0"
+    start = p.code(bound, scope)
+    if start.kind.per != K.AXES or start is not p.values[bound.value]:  # or reading it is a check of its own
+        return expr, "0"
+    shorter = replace(each, args=(replace(each.args[0], args=tuple(rest)), *each.args[1:]))
+    return replace(expr, args=(shorter, expr.args[1])), start.text + " + 1" * (limit.value == ">")
+
+
+def _loops(p: Printer, expr: Expr, scope: Scope, start: str) -> tuple[list[_Loop], Scope]:
     each = expr if expr.kind == "each" else expr.args[0]
     backwards, loops = expr.value == "last", []
     searches = expr.value in ("first", "last") and len(each.value) == 1
@@ -85,7 +103,7 @@ def _loops(p: Printer, expr: Expr, scope: Scope) -> tuple[list[_Loop], Scope]:
         rest = replace(each, value=each.value[depth + 1 :], args=(each.args[0], *each.args[3 + 2 * depth :]))
         head = f"for ({p.declared(kind.each, name, variable in free_locals(rest) | free_locals(test))} : {over})"
         if items.text == "axes":
-            steps = "out.rank - 1; {0} >= 0; --{0}" if backwards else "0; {0} < out.rank; ++{0}"
+            steps = "out.rank - 1; {0} >= 0; --{0}" if backwards else start + "; {0} < out.rank; ++{0}"
             head = f"for (int64_t {name} = {steps.format(name)})"
         always = test.kind == "const" and test.value is True
         loops.append(_Loop(before, head, first, "" if always else p.condition(test, scope).text, kind))
@@ -102,13 +120,14 @@ def _nested(loops: list[_Loop], body: list[str]) -> list[str]:
 
 def loop_body(p: Printer, expr: Expr, scope: Scope) -> tuple[list[str], Kind]:
     """The statements of a function that returns the value of a comprehension or a reduction."""
+    expr, start = _from_first_axis(p, expr, scope)
     how = "list" if expr.kind == "each" else expr.value
     element = (expr if how == "list" else expr.args[0]).args[0]
     outer, name = scope, ""
     if how not in ("any", "all", "first", "last"):
         wanted = {"list": "all", "sum": "total", "prod": "total"}.get(how, "best")
         scope, name = p.variable(scope, "<result>", K.NOTHING, wanted)
-    loops, inner = _loops(p, expr, scope)
+    loops, inner = _loops(p, expr, scope, start)
     least = reduce(lambda n, loop: 0 if loop.test else n * loop.items.lo, loops, 1)
     most = reduce(lambda n, loop: n * loop.items.hi, loops, 1)
     if how in ("any", "all"):
@@ -135,12 +154,12 @@ def loop_body(p: Printer, expr: Expr, scope: Scope) -> tuple[list[str], Kind]:
         otherwise = [f"return {p.convert(default, kind).text};"]
     if how in ("first", "last"):
         return [*_nested(loops, [f"return {p.convert(item, kind).text};"]), *otherwise], kind
-    start = "INT64_MAX" if how == "min" else "INT64_MIN"
+    worst = "INT64_MAX" if how == "min" else "INT64_MIN"
     step = f"{name} = {how}({name}, {item.text});"
     if least and default is None:
-        return [f"int64_t {name} = {start};", *_nested(loops, [step]), f"return {name};"], kind
+        return [f"int64_t {name} = {worst};", *_nested(loops, [step]), f"return {name};"], kind
     _, seen = p.variable(inner, "<found>", K.BOOL, "found")
-    lines = [f"int64_t {name} = {start};", f"bool {seen} = false;", *_nested(loops, [step, f"{seen} = true;"])]
+    lines = [f"int64_t {name} = {worst};", f"bool {seen} = false;", *_nested(loops, [step, f"{seen} = true;"])]
     return [*lines, *block(f"if (!{seen})", otherwise), f"return {name};"], kind
 
 
