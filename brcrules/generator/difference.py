@@ -6,23 +6,25 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..batch.compiled import status_of
+from ..errors import BrcError
 from ..evaluate.frame import Frame
 from ..evaluate.host import Attempt, Evaluation
 from ..language import terms as T
 from ..language.pack import Pack
 from ..language.terms import Bool
-from ..language.trace import Claim, Guard
+from ..language.trace import OVERFLOW, Claim, Guard
 from ..language.values import Choice, Slot, Value, alternatives
 from .mutation import Mutant
 
-# Whether a condition is proved never to hold.
-Never = Callable[[Bool], bool]
+# Whether a condition is proved never to hold; the proof can take the unknowns listed case by case.
+Never = Callable[[Bool, list[T.Term]], bool]
 
 
 @dataclass(frozen=True)
 class Difference:
     exact: Bool
     parts: list[Bool]  # wherever `exact` holds, one of these does; each is simpler to rule out
+    choices: list[T.Term]  # the mutant's unknowns with few values, which a proof can take case by case
 
 
 @dataclass(frozen=True)
@@ -51,18 +53,21 @@ class Original:
             added = host.checks[checks:], host.rejects[rejects:], host.slots[slots:]
             self.visits[key] = _Visit(guard, host.guard, *added, host.stopped)
         self.error, self.rejected = status_of(host)
+        self._checks = set(map(id, host.checks))
+        self._errors = dict.fromkeys(check.broken for check in host.errors)
         planning = pack.needed_by(node.key for node in (*pack.stored, *pack.of_kind("reject")))
         self.planning = [key for key in pack.host_order if key in planning]
         self.readers = {key: list(pack.graph.succ[key]) for key in pack.host_order}
 
     def difference(self, mutant: Mutant, whole: bool = True, never: Never | None = None) -> Difference:
-        """Unless `whole`, invariants and slots are not evaluated, so a difference that only an error in them
-        makes is missed. With `never`, a value that is proved unchanged goes no further."""
+        """Unless `whole`, a kill is missed if it is only an overflow, or an error in an invariant or a slot.
+        With `never`, a value that is proved unchanged goes no further."""
         ours = self.host
         theirs, changed = self._rerun(mutant, ours.pack.host_order if whole else self.planning, never)
-        our_errors, their_errors = (dict.fromkeys(check.broken for check in host.errors) for host in (ours, theirs))
-        new = [broken for broken in their_errors if broken not in our_errors]
-        gone = [broken for broken in our_errors if whole and broken not in their_errors]
+        checks = (c for c in theirs.errors if whole or (c.name != OVERFLOW and id(c) not in self._checks))
+        their_errors = dict.fromkeys(check.broken for check in checks)
+        new = [broken for broken in their_errors if broken not in self._errors]
+        gone = [broken for broken in self._errors if whole and broken not in their_errors]
         refused = [T.or_(*(reject.fires for reject in host.rejects)) for host in (ours, theirs)]
         outcome = [T.not_(T.eq(*refused))]
         for name, nodes in ours.pack.fields.items():
@@ -72,7 +77,14 @@ class Original:
                     outcome.append(T.and_(*ours.guard, T.not_(refused[0]), unlike))
         mended = T.and_(T.or_(*gone), T.not_(T.or_(*their_errors))) if gone else False
         exact = T.or_(T.and_(T.not_(self.error), T.or_(*new, *outcome)), mended)
-        return Difference(exact, [part for part in (*outcome, *new, *gone) if part is not False])
+        return Difference(exact, [part for part in (*outcome, *new, *gone) if part is not False], list(theirs.tried))
+
+    def kills(self, mutant: Mutant) -> bool:
+        """For a frame of known values."""
+        try:
+            return self.difference(mutant, whole=self.error is True).exact is True
+        except BrcError:
+            return False
 
     def _rerun(self, mutant: Mutant, keys: list[str], never: Never | None) -> tuple[Evaluation, set[str]]:
         ours = self.host
@@ -113,7 +125,7 @@ class Original:
         if never is None or (a is None) != (b is None) or ours.pack.in_kernel(ours.pack.nodes[key]):
             return False
         tests = (T.not_(T.eq(here, there)), T.and_(here, differ(a, b)))
-        return all(never(T.and_(*theirs.guard, test)) for test in tests)
+        return all(never(T.and_(*theirs.guard, test), list(theirs.tried)) for test in tests)
 
 
 def differ(a: Value, b: Value) -> Bool:

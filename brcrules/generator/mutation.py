@@ -11,6 +11,7 @@ from typing import Any
 from ..dtypes import DTYPES
 from ..language.graph import Node
 from ..language.pack import Pack
+from ..language.parse_expr import WHOLE
 from ..language.printer import show
 from ..language.source import Span
 from ..language.syntax import Decl, Expr
@@ -101,7 +102,8 @@ class _Slips:
         if expr.kind == "list" and self.types.get(expr, INT).item == DTYPE:
             yield from _members(expr)
         for k, arg in enumerate(expr.args):
-            if expr.kind == "each" and k > 0 and arg.kind == "const":  # the filter of a loop that has none
+            unwritten = expr.kind == "each" and (arg.kind == "const" if k else expr.value == (WHOLE,))
+            if unwritten:  # the filter of a loop that has none, or the item of `prod(items)`
                 continue
             for at, change, new in self._inside(arg, _shifts(expr, k)):
                 yield at, change, replace(expr, args=_put(expr.args, k, new))
@@ -117,6 +119,8 @@ class _Slips:
             return
         if self.types.get(expr) == INT:
             yield from (make.call("+" if shift > 0 else "-", expr, make.const(1)) for shift in shifts)
+        if kind == "call" and value in ("%", "down", "up") and args[1].kind != "const":  # a wrong alignment
+            yield from (replace(expr, args=(args[0], make.call(op, args[1], make.const(2)))) for op in ("//", "*"))
         if kind == "call" and self.types.get(args[0]) in (INT, BOOL):
             yield from (replace(expr, value=other) for other in _INSTEAD.get(value, ()) if self.types[args[0]] == INT)
             yield from (args[k] for k in _ALONE.get(value, ()))

@@ -18,7 +18,9 @@ from ..evaluate.frame import Frame, check_params, frame_of
 from ..language.pack import Pack
 from ..language.terms import Term
 from ..space import Space, describe, param_ranges
+from .difference import Original
 from .judge import Judge
+from .settle import settle
 from .spelling import spelled
 from .survey import Progress, Survey
 from .targets import KINDS, Target
@@ -27,6 +29,7 @@ from .targets import KINDS, Target
 DEVICE_SPACE = Space(inputs=2, same_dtype=True, declared_ranges=False, max_elements=1 << 27)
 STATUSES = ("reached", "missed", "impossible", "undecided")
 _WORTH_GROUPING = 12
+_SINGLY = 40
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,7 @@ def coverage(
     given = list(cases)
     survey = Survey(pack, space or DEVICE_SPACE, seed, progress)
     reached = reached_by(survey, given)
-    survey.settle(reached)
+    settle(survey, reached)
     return coverage_of(survey, len(given), reached)
 
 
@@ -88,10 +91,11 @@ def reached_by(survey: Survey, cases: Sequence[Case]) -> set[Target]:
     """All that these cases reach, in the space or out of it."""
     pack, reached = survey.pack, set[Target]()
     inside: dict[int, list[Array]] = {}
-    outside = []
+    frames, outside = [], []
     homes = {(g.region.count, g.region.rank, g.region.empty): k for k, g in enumerate(survey.grounds)}
     for case, frame in _framed(survey, cases):
         reached.update(spelled(pack, case))
+        frames.append(frame)
         home = homes.get((len(frame.inputs), len(frame.out.dims), 0 in frame.out.dims))
         if home is not None and (point := survey.grounds[home].sampler.point(case)) is not None:
             inside.setdefault(home, []).append(point)
@@ -101,10 +105,16 @@ def reached_by(survey: Survey, cases: Sequence[Case]) -> set[Target]:
     def score(judge: Judge, given: Mapping[Term, Array], count: int) -> None:
         reached.update(target for target, row in judge.hits(given, count).items() if row.any())
         for target, mutant in survey.mutants.items():
-            if target not in reached and target not in judge.tests:
+            if target not in reached and target not in survey.impossible and target not in judge.tests:
                 judge.watch(mutant, whole=True)
         reached.update(target for target, row in judge.hits(given, count).items() if row.any())
 
+    # Most mutants fall to the first few cases, and single cases are quicker than terms.
+    for frame in frames[:_SINGLY]:
+        with suppress(BrcError):
+            witness = Original(pack, frame, symbolic=False)
+            easy = (t for t in survey.mutants if t in survey.common and t not in reached)
+            reached.update([target for target in easy if witness.kills(survey.mutants[target])])
     for home, columns in sorted(inside.items()):
         ground = survey.grounds[home]
         score(ground.judge, ground.sampler.given(np.concatenate(columns, axis=1)), len(columns))

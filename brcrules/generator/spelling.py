@@ -77,7 +77,8 @@ def spelled(pack: Pack, case: Case) -> Iterator[Target]:
         yield Target(BOUNDARY, "the pre-pass", f"drops {_where(k, k, len(out))}" if kept else "drops every axis")
         yield Target(EXTRA, "the pre-pass", f"drops axis {k}" + ", and the next" * (k + 1 not in (*kept, len(out))))
     runs = [list(run) for _, run in groupby(kept, lambda k: [s[k] == 1 for s in shapes] if pack.prepare.merge else k)]
-    yield Target(EXTRA, "the pre-pass", f"takes rank {len(out)} to {len(runs)}")
+    if len(out) > len(runs) > 0:
+        yield Target(EXTRA, "the pre-pass", f"takes rank {len(out)} to {len(runs)}")
     for run in (run for run in runs if len(run) > 1):
         whom = ", ".join(str(i) for i, shape in enumerate(shapes) if shape[run[0]] == 1)
         which = f"axes on which input {whom} repeats" if whom else "axes on which no input repeats"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from ..space import Space
 from .cover import Cover
 from .points import distinct
 from .score import DEVICE_SPACE, Coverage, coverage_of, reached_by
+from .settle import settle
 from .spelling import spelled, spellings
 from .survey import Progress, Survey, describe_target
 from .targets import BOUNDARY, COUNTEREXAMPLE, EXTRA, MUTANT, RULE, Target
@@ -55,26 +57,34 @@ def generate(
     existing = list(extend or ())
     survey = Survey(pack, space or DEVICE_SPACE, seed, progress)
     reached = reached_by(survey, existing)
-    survey.settle(reached)
-    candidates = _Candidates(survey, reached, extras=extend is None)
-    chosen = candidates.cover().improve(max_cases)
-    for _ in range(_ROUNDS):
-        chosen = candidates.breed(chosen, max_cases)
+    settle(survey, reached)
     taken = {str(case.id) for case in existing}
-    ids = (n for n in range(1, len(taken) + max_cases + 1) if str(n) not in taken)
-    cases = []
+    ids = (n for n in count(1) if str(n) not in taken)
+    cases = _choose(survey, reached, max_cases, extras=extend is None)
+    scored = reached | reached_by(survey, [case for case, _ in cases])
+    if survivors := [t for t in survey.mutants if t in survey.common and t not in scored]:
+        survey.pursue(survivors)
+        cases = _choose(survey, reached, max_cases, extras=extend is None)
+        scored = reached | reached_by(survey, [case for case, _ in cases])
+    numbered = tuple((replace(case, id=next(ids)), why) for case, why in cases)
+    return Suite(numbered, coverage_of(survey, len(existing) + len(cases), scored))
+
+
+def _choose(survey: Survey, known: set[Target], most: int, extras: bool) -> list[tuple[Case, str]]:
+    candidates = _Candidates(survey, known, extras)
+    chosen = candidates.cover().improve(most)
+    for _ in range(_ROUNDS):
+        chosen = candidates.breed(chosen, most)
+    cases, reached = [], set(known)
     for case, targets in candidates.in_order(chosen):
         case, written = _best_spelling(survey, case, reached)
-        cases.append((replace(case, id=next(ids)), _reason([t for t in (*targets, *written) if t not in reached])))
+        cases.append((case, _reason([t for t in (*targets, *written) if t not in reached])))
         reached.update(targets, written)
-    if len(cases) < max_cases:
-        for target, case in survey.spelled.items():
-            if target not in reached and len(cases) < max_cases:
-                cases.append((replace(case, id=next(ids)), str(target)))
-                reached.update(spelled(pack, case))
-    # Counted afresh, on the cases as they are written.
-    reached |= reached_by(survey, [case for case, _ in cases])
-    return Suite(tuple(cases), coverage_of(survey, len(existing) + len(cases), reached))
+    for target, case in survey.spelled.items():
+        if target not in reached and len(cases) < most:
+            cases.append((case, str(target)))
+            reached.update(spelled(survey.pack, case))
+    return cases
 
 
 class _Candidates:
@@ -91,15 +101,15 @@ class _Candidates:
     def _extend(self, points: Sequence[Array]) -> None:
         blocks = []
         for home, (ground, new) in enumerate(zip(self.survey.grounds, points)):
-            if not (count := new.shape[1]):
+            if not (size := new.shape[1]):
                 continue
             hits = ground.hits(new)
-            hits |= dict(self.survey.pairs(hits, ground.judge.traits(ground.sampler.given(new), count)))
+            hits |= dict(self.survey.pairs(hits, ground.judge.traits(ground.sampler.given(new), size)))
             wanted = {t: row for t, row in hits.items() if t not in self.known and (self.extras or t.kind != EXTRA)}
             rows = [self.numbers.setdefault(target, len(self.numbers)) for target in wanted]
-            blocks.append((rows, len(self.points), np.array(list(wanted.values())).reshape(-1, count)))
+            blocks.append((rows, len(self.points), np.array(list(wanted.values())).reshape(-1, size)))
             self.points += list(new.T)
-            self.homes = np.append(self.homes, [home] * count)
+            self.homes = np.append(self.homes, [home] * size)
             self.costs = np.append(self.costs, np.frexp(ground.sampler.volume(new))[1] // 2)
         hits = np.zeros((len(self.numbers), len(self.points)), bool)
         hits[: self.hits.shape[0], : self.hits.shape[1]] = self.hits
@@ -116,9 +126,9 @@ class _Candidates:
         children, first = [], len(self.points)
         for home, ground in enumerate(self.survey.grounds):
             parents = [self.points[k] for k in chosen if self.homes[k] == home]
-            count = min(_CHILDREN * len(parents), _MOST_CHILDREN)
+            size = min(_CHILDREN * len(parents), _MOST_CHILDREN)
             stacked = np.array(parents, np.int64).reshape(len(parents), len(ground.points)).T
-            children.append(distinct(ground.offspring(self.survey.rng, stacked, count)))
+            children.append(distinct(ground.offspring(self.survey.rng, stacked, size)))
         self._extend(children)
         chosen = self.cover().improve(most, chosen)
         # Children that were not chosen would only slow the next round.

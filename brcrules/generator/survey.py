@@ -1,22 +1,22 @@
-"""Looks for a case for every target and mutant of a space: by sampling first, then with the solver."""
+"""Looks for a case for every target and mutant of a space, by sampling."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from itertools import islice, product
 
 import numpy as np
 
 from ..batch.arrays import Array, Program
 from ..case import Case
 from ..errors import BrcError
+from ..evaluate.frame import frame_of
 from ..evaluate.region import Region, regions
 from ..language import terms as T
 from ..language.pack import Pack
 from ..language.terms import Bool
-from ..prover.decide import FAIR, GLANCE, Decider
-from ..prover.solver import Solver
 from ..space import Space, describe
+from .difference import Original
 from .judge import Judge, holds, target_of
 from .mutation import mutants_of
 from .points import Rng, Sampler, distinct
@@ -25,23 +25,29 @@ from .targets import EXTRA, MUTANT, Scope, Target
 
 Progress = Callable[[str], None]
 
-_SAMPLES = 3000  # for each region
-_SNAPPED = 1200
+_SAMPLES, _SNAPPED = 2000, 800  # in each region
+_SCREENING = 8  # cases of each of a few regions
 _COMMON = 0.04  # a mutant that this share of one region's samples kills is not tried in further regions
 _KEPT = 2  # of the smallest and of the richest cases that reach each target
 _SPELLED_REGIONS = 8
-_CALLS_EACH, _CALLS_IN_ALL = 400, 12_000  # to the solver. Counted, not timed, so that a seed gives one suite.
 
 
 class Ground:
     """One region, with the cases that are kept there as candidates."""
 
-    def __init__(self, region: Region, scope: Scope, solver: Solver) -> None:
-        self.region, self.solver = region, solver
+    def __init__(self, region: Region, scope: Scope) -> None:
+        self.region = region
         self.judge = Judge(region.pack, scope, region.frame)
         self.sampler = Sampler(region, list(self.judge.sightings.edges))
         self.points = np.zeros((len(self.sampler.unknowns), 0), np.int64)
         self.has_errors = False
+        self.share = 8 if region.empty else 1  # little happens to an empty output
+
+    def sow(self, rng: Rng) -> None:
+        points = self.sampler.sample(rng, _SAMPLES // self.share)
+        snapped = self.sampler.snap(rng, points[:, : _SNAPPED // self.share])
+        self.points = distinct(np.concatenate([points, snapped], axis=1))
+        self.has_errors = self.anywhere(self.judge.original.error)
 
     def hits(self, points: Array) -> dict[Target, Array]:
         return self.judge.hits(self.sampler.given(points), points.shape[1])
@@ -58,79 +64,54 @@ class Ground:
         snapped = self.sampler.snap(rng, np.concatenate([drawn[:, : count // 4], varied[:, : count // 2]], axis=1))
         return np.concatenate([varied, snapped], axis=1)
 
-    @cached_property
-    def decider(self) -> Decider:
-        """With the invariants that hold here as lemmas: they are what rules out most targets."""
-        decider = Decider(self.region, self.solver)
-        for claim in self.region.host.invariants:
-            if not self.anywhere(claim.broken):
-                decider.lemma((*claim.assumed, *claim.guard), claim.holds, FAIR, claim.name)
-        return decider
-
-    def never(self, condition: Bool, effort: int = FAIR, kind: object = None) -> bool:
-        """Whether it is proved that no case of the region that meets the assumptions meets the condition."""
-        *guard, last = T.conjuncts(condition) or [True]
-        if condition is False:
-            return True
-        return not self.anywhere(condition) and self.decider.proves(
-            (*self.sampler.assumed, *guard), T.not_(last), effort, kind
-        )
-
 
 class Survey:
-    """`reached` has the targets for which a case was found, and `impossible` those for which there is proved to be none."""
+    """`reached` has the targets for which a case was found. `settle` fills `impossible`, with proofs."""
 
     def __init__(self, pack: Pack, space: Space, seed: int, progress: Progress | None = None) -> None:
         if not isinstance(seed, int) or seed < 0:
             raise BrcError(f"the seed must be a whole number from 0 up, not {seed}")
-        self.pack, self.space, self.rng, self.solver = pack, space, np.random.default_rng(seed), Solver()
+        self.pack, self.space, self.rng = pack, space, np.random.default_rng(seed)
         self.tell = progress or (lambda _: None)
-        every = [r for r in regions(pack, space) if not _assumed_away(r)]
+        every = [region for region in regions(pack, space) if not _assumed_away(region)]
         if not every:
             raise BrcError("no case of this space meets the pack's assumptions")
         self.scope = Scope.of(every, describe(pack, space)["dtypes"])
-        self.grounds = [Ground(region, self.scope, self.solver) for region in every]
+        self.grounds = [Ground(region, self.scope) for region in every]
         self.mutants = {target_of(mutant): mutant for mutant in mutants_of(pack)}
         self.targets = list(dict.fromkeys(t for g in self.grounds for t in g.judge.tests if t.kind != EXTRA))
-        self.targets += self.mutants
+        self.tell(f"sampling for {len(self.targets)} targets and {len(self.mutants)} mutants")
         self.reached: set[Target] = set()
         self.common: set[Target] = set()
         self.impossible: set[Target] = set()
-        self.tell(f"sampling for {len(self.targets) - len(self.mutants)} targets and {len(self.mutants)} mutants")
-        for ground in sorted(
-            self.grounds, key=lambda g: (g.region.empty, abs(g.region.count - 2), _turn(g.region.rank))
-        ):
+        order = sorted(self.grounds, key=lambda g: (g.region.empty, abs(g.region.count - 2), g.region.rank))
+        for ground in order:
+            ground.sow(self.rng)
+        self._screen([ground for ground in order if not ground.region.empty][:4])
+        for ground in order:
             self._explore(ground)
         self.spelled = self._spelled()
-        self.targets += self.spelled
         self.reached.update(self.spelled)
+        self.targets += [*self.spelled, *self.mutants]
 
-    def _spelled(self) -> dict[Target, Case]:
-        """A case for each target that lies in how the shapes are written."""
-        found: dict[Target, Case] = {}
-        for ground in self.grounds[:_SPELLED_REGIONS]:
-            order = np.argsort(ground.sampler.volume(ground.points), kind="stable")
-            for k in (*order[:3], *order[:: len(order) // 16 + 1]):
-                for case in spellings(self.pack, self.space, ground.sampler.case(ground.points[:, k]), self.rng, 12):
-                    found |= {t: case for t in spelled(self.pack, case) if t.kind != EXTRA and t not in found}
-        return found
+    def _screen(self, grounds: Sequence[Ground]) -> None:
+        """Set aside the mutants that most suites kill by chance. Single cases are the quickest way to see that."""
+        witnesses = [
+            Original(self.pack, frame_of(self.pack, ground.sampler.case(ground.points[:, k])), symbolic=False)
+            for k, ground in product(range(_SCREENING), reversed(grounds))
+            if k < ground.points.shape[1]
+        ]
+        for target, mutant in self.mutants.items():
+            if len(list(islice((witness for witness in witnesses if witness.kills(mutant)), 2))) == 2:
+                self.common.add(target)
+                self.reached.add(target)
 
-    def settle(self, known: set[Target]) -> None:
-        """Give the solver what neither the samples nor the cases at hand have reached."""
-        left = [target for target in self.targets if target not in self.reached and target not in known]
-        self.tell(f"asking the solver about the {len(left)} that are left")
-        for target in left:
-            if target not in self.reached:
-                self._settle(target)
-        if not any(ground.points.shape[1] for ground in self.grounds):
-            raise BrcError("no case of this space was found that meets the pack's assumptions")
+    def pursue(self, targets: Sequence[Target]) -> None:
+        """Tell from now on which cases kill these mutants, which were set aside."""
+        for ground, target in product(self.grounds, targets):
+            ground.judge.watch(self.mutants[target], whole=True)
 
     def _explore(self, ground: Ground) -> None:
-        rng, sampler = self.rng, ground.sampler
-        share = 8 if ground.region.empty else 1
-        points = sampler.sample(rng, _SAMPLES // share)
-        ground.points = distinct(np.concatenate([points, sampler.snap(rng, points[:, : _SNAPPED // share])], axis=1))
-        ground.has_errors = ground.anywhere(ground.judge.original.error)
         for target, mutant in self.mutants.items():
             if target not in self.common:
                 ground.judge.watch(mutant, whole=ground.has_errors)
@@ -138,24 +119,27 @@ class Survey:
         self.common.update(t for t, row in hits.items() if row.sum() > max(8, _COMMON * row.size))
         self._keep(ground, ground.points, hits)
         for _ in range(2):
-            self.add(ground, ground.offspring(rng, ground.points, _SNAPPED // share))
+            self.add(ground, ground.offspring(self.rng, ground.points, _SNAPPED // ground.share))
 
     def add(self, ground: Ground, points: Array) -> None:
         points = distinct(np.concatenate([ground.points, points], axis=1))
         self._keep(ground, points, ground.hits(points))
 
     def _keep(self, ground: Ground, points: Array, hits: dict[Target, Array]) -> None:
-        hits = {target: row for target, row in hits.items() if row.any()}
+        if not (hits := {target: row for target, row in hits.items() if row.any()}):
+            ground.points = points[:, :_SCREENING]
+            return
         self.reached.update(hits)
         traits = ground.judge.traits(ground.sampler.given(points), points.shape[1])
-        rows = np.array([*hits.values(), *(row for _, row in self.pairs(hits, traits))]).reshape(
-            -1, points.shape[1] or 1
-        )
-        richness = ((1 << 16) // (1 + rows.sum(axis=1))).astype(np.float32) @ rows
-        kept = np.zeros(points.shape[1], bool)
-        for merit in (-ground.sampler.volume(points), richness) if hits else ():
+        rows = np.array([*hits.values(), *(row for _, row in self.pairs(hits, traits))])
+        members = [np.flatnonzero(row) for row in rows]
+        richness = np.zeros(points.shape[1], np.int64)
+        for cases in members:
+            richness[cases] += (1 << 16) // cases.size
+        kept = np.arange(points.shape[1]) < _SCREENING  # these kill the mutants that were set aside
+        for merit in (-ground.sampler.volume(points), richness):
             order = np.argsort(-merit, kind="stable")
-            ranked = rows[:, order]
+            ranked = rows.take(order, axis=1)
             for _ in range(_KEPT):
                 best = ranked.argmax(axis=1)
                 kept[order[best]] = True
@@ -170,45 +154,15 @@ class Survey:
                     if (both := row & trait).any():
                         yield Target(EXTRA, describe_target(target), f"with {name}", target.place), both
 
-    def _settle(self, target: Target) -> None:
-        """Find a case for the target, or prove that there is none, or give up."""
-        budget = min(self.solver.calls + _CALLS_EACH, _CALLS_IN_ALL)
-        decided = True
-        for ground in self.grounds:
-            try:
-                exact, parts = self._question(ground, target, budget)
-            except BrcError:
-                decided = False
-                continue
-            for part in parts:
-                if self.solver.calls > budget:
-                    return
-                if ground.never(part, FAIR, target):
-                    continue
-                case, none = ground.decider.solve(T.and_(*ground.sampler.assumed, part))
-                decided &= none
-                if case and self._confirm(ground, target, case):
-                    return
-        if decided:
-            self.impossible.add(target)
-
-    def _question(self, ground: Ground, target: Target, budget: int) -> tuple[Bool, Sequence[Bool]]:
-        if target.kind != MUTANT:
-            exact, parts = ground.judge.tests.get(target, False), ground.judge.sightings.conditions.get(target, [])
-        else:
-            never = lambda test: self.solver.calls <= budget and ground.never(test, GLANCE, (target, "value"))  # noqa: E731
-            difference = ground.judge.original.difference(self.mutants[target], never=never)
-            exact, parts = difference.exact, difference.parts
-        return exact, [] if exact is False else [exact] if ground.has_errors else parts
-
-    def _confirm(self, ground: Ground, target: Target, case: Case) -> bool:
-        """Replay the solver's case, and keep it with its neighbours."""
-        if (point := ground.sampler.point(case)) is None:
-            return False
-        if target.kind == MUTANT:
-            ground.judge.watch(self.mutants[target], whole=True)
-        self.add(ground, np.concatenate([point, ground.offspring(self.rng, point, 200)], axis=1))
-        return target in self.reached
+    def _spelled(self) -> dict[Target, Case]:
+        """A case for each target that lies in how the shapes are written."""
+        found: dict[Target, Case] = {}
+        for ground in self.grounds[:_SPELLED_REGIONS]:
+            order = np.argsort(ground.sampler.volume(ground.points), kind="stable")
+            for k in (*order[:3], *order[:: len(order) // 16 + 1]):
+                for case in spellings(self.pack, self.space, ground.sampler.case(ground.points[:, k]), self.rng, 12):
+                    found |= {t: case for t in spelled(self.pack, case) if t.kind != EXTRA and t not in found}
+        return found
 
 
 def describe_target(target: Target) -> str:
@@ -216,12 +170,6 @@ def describe_target(target: Target) -> str:
 
 
 def _assumed_away(region: Region) -> bool:
-    value = T.Rewriter(
-        {region.frame.out.numel: 0} if region.empty and isinstance(region.frame.out.numel, T.Term) else {}
-    )
+    numel = region.frame.out.numel
+    value = T.Rewriter({numel: 0} if region.empty and isinstance(numel, T.Term) else {})
     return any(value(claim.broken) is True for claim in region.host.assumptions)
-
-
-def _turn(rank: int) -> tuple[bool, int]:
-    """Ranks 3 and 1 go first: they are quick to evaluate, and between them kill most mutants."""
-    return rank != 3, rank
