@@ -86,7 +86,7 @@ def _mismatch(mismatch: Mismatch) -> Iterator[str]:
     notes = list(mismatch.explanation)
     if mismatch.also:
         notes.append(f"also different: {', '.join(mismatch.also)}")
-    if mismatch.shrunk_from:
+    if mismatch.case and mismatch.shrunk_from and mismatch.shrunk_from.shapes != mismatch.case.shapes:
         notes.append(f"shrunk from {json.dumps(mismatch.shrunk_from.to_json()['shapes'])}")
     if mismatch.count > 1:
         notes.append(f"{mismatch.count} cases differ in this way")

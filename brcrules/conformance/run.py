@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from ..evaluate.row import plan
 from ..formats import Entry, read_cases
 from ..formats.cells import key_of
 from ..language.pack import Pack
+from ..language.source import PackError
 from ..profiles import Operator
 from ..space import Space
 from .cases import random_cases
@@ -140,8 +141,16 @@ def _live(examiner: Examiner, questions: Sequence[Question]) -> Conformance:
 
 
 def _generated(pack: Pack, space: Space, count: int, seed: int) -> list[Question]:
-    """An adversarial suite, and then random cases. Where the pack is undefined, a tiler may do anything."""
+    """Half on boundaries, and the rest random. Where the pack is undefined, a tiler may do anything."""
     if not 1 <= count <= limits.CONFORM_CASES:
         raise BrcError(f"the number of cases must be within the limit of 1..{limits.CONFORM_CASES:,}, not {count}")
-    cases = islice(random_cases(pack, space, seed), _TRIES_PER_CASE * count + 1000)
+    if seed < 0:
+        raise BrcError(f"the seed must be a whole number from 0 up, not {seed}")
+    from .boundaries import boundary_cases  # it needs NumPy
+
+    random = islice(random_cases(pack, space, seed), _TRIES_PER_CASE * count + 1000)
+    try:
+        cases = chain(boundary_cases(pack, space, count // 2, seed), random)
+    except PackError:  # its lists vary too much to be evaluated on unknowns, which single cases do not need
+        cases = chain(random)
     return list(islice((asked for case in cases if (asked := question(pack, case)).ordinary), count))

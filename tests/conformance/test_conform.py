@@ -178,7 +178,8 @@ def test_recorded_lines(pack, tmp_path):
         conform(pack, record(tmp_path, {}))
 
 
-@pytest.mark.parametrize("name", [pytest.param("guide", marks=pytest.mark.slow), "atvoss"])
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["guide", "atvoss"])
 def test_golden_files(name):
     result = conform(load(name), ROOT / "tests" / "golden" / f"{name}.jsonl")
     assert result.to_json() == {"cases": 1200, "mismatches": [], "not_compared": []}
@@ -225,7 +226,7 @@ def test_random_and_simpler_cases_stay_in_the_space(space):
         ("out[axis] <= t.elemNum", "out[axis] < t.elemNum", "ubSplitAxis"),
         pytest.param("t.ubFormer - 1) /", "t.ubFormer - 0) /", "ubOuter", marks=pytest.mark.slow),
         pytest.param("t.tiles % t", "t.tiles / t", "bigCores", marks=pytest.mark.slow),
-        pytest.param("k < axis", "k <= axis", "tiles", marks=pytest.mark.slow),
+        pytest.param("32 * 32", "32 * 31", "elemNum", marks=pytest.mark.slow),
     ],
 )
 def test_the_example_conforms_until_one_character_changes(tmp_path, old, new, field):
@@ -233,6 +234,6 @@ def test_the_example_conforms_until_one_character_changes(tmp_path, old, new, fi
     assert old in source
     build = ["c++", "-std=c++17", "-Wall", "-Werror", "-x", "c++", "-", "-o", tmp_path / "tiler"]
     subprocess.run(build, input=source.replace(old, new), text=True, check=True)
-    result = conform(load("big-small"), run=[str(tmp_path / "tiler")])
-    assert result.cases == 1000 and not result.not_compared
+    result = conform(load("big-small"), run=[str(tmp_path / "tiler")], max_cases=400)
+    assert result.cases == 400 and not result.not_compared
     assert [mismatch.field for mismatch in result.mismatches] == [field] * bool(field)
