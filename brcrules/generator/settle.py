@@ -99,7 +99,8 @@ class _Prover:
             *guard, last = T.conjuncts(condition) or [True]
             if decider.proves([*assumed, *guard], T.not_(last), FAIR, kind):
                 return None, True
-            return decider.solve(T.and_(*assumed, condition))
+            values, none = decider.solve(T.and_(*assumed, condition))
+            return None if values is None else self.ground.region.case(values), none
         finally:
             decider.choices = usual
 
