@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from .explanation.account import explain as explain
     from .explanation.why_not import WhyNot as WhyNot
     from .explanation.why_not import why_not as why_not
+    from .exporters.review.page import report as report
     from .exporters.targets import export as export
     from .generator.score import Coverage as Coverage
     from .generator.score import Goal as Goal
@@ -38,6 +39,12 @@ if TYPE_CHECKING:
     from .planning import plan_file as plan_file
     from .profiles import chip as chip
     from .profiles import operator as operator
+    from .prover.archive import Recheck as Recheck
+    from .prover.archive import recheck as recheck
+    from .prover.compare import diff as diff
+    from .prover.report import Report as Report
+    from .prover.report import Result as Result
+    from .prover.run import prove as prove
     from .simulator.run import simulate as simulate
     from .space import Space as Space
 
@@ -51,6 +58,7 @@ _HOMES = {
     "evaluate.row": ["Row", "Violation", "plan"],
     "explanation.account": ["Explanation", "explain"],
     "explanation.why_not": ["WhyNot", "why_not"],
+    "exporters.review.page": ["report"],
     "exporters.targets": ["export"],
     "generator.score": ["Coverage", "Goal", "coverage"],
     "generator.suite": ["Suite", "generate"],
@@ -59,6 +67,10 @@ _HOMES = {
     "language.source": ["PackError"],
     "planning": ["plan_file"],
     "profiles": ["chip", "operator"],
+    "prover.archive": ["Recheck", "recheck"],
+    "prover.compare": ["diff"],
+    "prover.report": ["Report", "Result"],
+    "prover.run": ["prove"],
     "simulator.run": ["simulate"],
     "space": ["Space"],
 }

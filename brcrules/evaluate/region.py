@@ -35,6 +35,7 @@ class Region:
         self.variants = [variant for variant in variants_of(space) if len(variant.dtypes) == inputs]
         self.variant = T.var("variant", 0, max(0, len(self.variants) - 1))
         self.params = self._params()
+        self.vary(pack, param_ranges(pack, space))
         self.ranks = [T.var(f"in{i}.rank", 0, rank) if pack.reads_input_ranks else rank for i in range(inputs)]
         self.frame = Frame.around(self.extents, [self._input(i) for i in range(inputs)], self.params)
         self._facts += [*self._shape_facts(), *self._rank_facts()]
@@ -55,12 +56,15 @@ class Region:
         for name in self.variants[0].params if self.variants else ():
             kind = bool if self.pack.is_switch(name) else int
             params[name] = self._by_variant([kind(variant.params[name] or 0) for variant in self.variants])
-        for name, (low, high) in param_ranges(self.pack, self.space).items():
-            if self.pack.is_switch(name):
-                params[name] = bool(low) if low == high else T.flag(f"param.{name}")
-            else:
-                params[name] = T.var(f"param.{name}", int(low), int(high))
         return params
+
+    def vary(self, pack: Pack, ranges: Mapping[str, tuple[int, int]]) -> None:
+        """Give these parameters of a pack their ranges, before anything is evaluated."""
+        for name, (low, high) in ranges.items():
+            if pack.is_switch(name):
+                self.params[name] = bool(low) if low == high else T.flag(f"param.{name}")
+            else:
+                self.params[name] = T.var(f"param.{name}", int(low), int(high))
 
     def _input(self, i: int) -> Tensor:
         if self.variants:

@@ -55,7 +55,7 @@ def _evaluate(host: Evaluation, kernel: Kernel, core: Int, step: Int, pins: dict
     unknowns = {x for x in (core, step) if isinstance(x, Term)}
     run = Evaluation(pack, host.frame, host.symbolic or bool(unknowns), host.observer)
     run.values, run.defined = {**host.values, kernel.core: core, kernel.step: step}, dict(host.defined)
-    run.pins, run.assumed = dict(pins), host.assumed
+    run.pins, run.assumed, run.node = dict(pins), host.assumed, key
     run.leaves_to_caller = lambda need: need.shapes_list and unknowns.isdisjoint(T.walk([need.term]))
     where = [run.defined.pop(key, True), *(T.eq(term, value) for term, value in pins.items())]
     run.guard = guard = (*host.guard, *(p for p in T.conjuncts(T.and_(*where)) if isinstance(p, Term)))

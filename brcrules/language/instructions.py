@@ -116,7 +116,13 @@ class Requirement:
 
 def reach(extents: Sequence[Int], strides: Sequence[Int]) -> Int:
     """One more than the largest offset of a strided block."""
-    return T.add(T.total(T.mul(T.sub(extent, 1), stride) for extent, stride in zip(extents, strides)), 1)
+    result: Int = 1
+    for extent, stride in zip(extents, strides):
+        if isinstance(stride, T.Term) and stride.op == "ite" and stride.args[1] == 0:
+            # A stride that may be 0 is as good as an extent that may be 1, and in that form the sum telescopes.
+            extent, stride = T.ite(stride.args[0], 1, extent), stride.args[2]
+        result = T.add(result, T.mul(T.sub(extent, 1), stride))
+    return result
 
 
 def disjoint_loops(extents: Sequence[Int], strides: Sequence[Int]) -> Bool:

@@ -106,6 +106,10 @@ class Pack:
     def reads_input_ranks(self) -> bool:
         return any(e.kind == "attr" and e.value == "rank" and e.args[0].value != "out" for e in self.exprs())
 
+    def calls(self, kernel: Kernel, builtin: str) -> bool:
+        decls = [decl for key in self.needed_by(kernel.order) for decl in self.nodes[key].decl.walk()]
+        return any((e.kind, e.value) == ("call", builtin) for d in decls for top in d.exprs() for e in top.walk())
+
     def check_param(self, name: str) -> None:
         if name not in self.params:
             raise BrcError(f"the pack {self.name} has no parameter `{name}`; {nearest(name, self.params)}")

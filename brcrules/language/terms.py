@@ -318,6 +318,10 @@ class Rewriter:
         self.done = dict(changes)
         self.oldest = min((term.id for term in changes), default=float("inf"))  # no older term can hold one
 
+    def change(self, term: Term, value: Any) -> None:
+        """One more replacement. What has been rewritten already stays as it is."""
+        self.done[term], self.oldest = value, min(self.oldest, term.id)
+
     def __call__(self, root: Any) -> Any:
         done = self.done
         if not isinstance(root, Term):

@@ -22,7 +22,7 @@ CHECKS = {
     NEGATIVE_DIVISION: "No operand of a division is negative, where C and Python round differently.",
     OVERFLOW: "Every value fits its declared width, and every intermediate fits 64 bits.",
     INDEX: "Every index is inside its list.",
-    UNDEFINED: "Every value that is read has exactly one definition on that path, and every search finds one.",
+    UNDEFINED: "Whatever is read has one definition on that path, and every search finds a value.",
 }
 MOST_OPTIONS = 64
 

@@ -25,6 +25,11 @@ class Type:
         return _PROSE[self.kind]
 
     @property
+    def shape(self) -> tuple[str, ...]:
+        """The kinds from the outside in; values of two types can be compared if these are equal."""
+        return (self.kind, *(self.item.shape if self.item else ()))
+
+    @property
     def leaf(self) -> Type:
         return self.item.leaf if self.item else self
 

@@ -128,3 +128,17 @@ def alternatives(value: Value, test: Bool = True) -> list[tuple[Bool, Value]]:
     for item in value:
         forms = [(t, (*done, form)) for so_far, done in forms for t, form in alternatives(item, so_far)]
     return forms
+
+
+def differ(a: Value, b: Value) -> Bool:
+    """Where two values of one type are not equal."""
+    if a is None or b is None or a == b:
+        return False
+    if isinstance(a, Choice) or isinstance(b, Choice):
+        return T.or_(*(T.and_(t, differ(x, y)) for s, x in alternatives(a) for t, y in alternatives(b, s)))
+    if isinstance(a, tuple):
+        return len(a) != len(b) or T.or_(*map(differ, a, b))
+    if isinstance(a, dict):
+        return T.or_(*(differ(a[name], b[name]) for name in a))
+    return T.not_(T.eq(a, b)) if isinstance(a, (int, Term)) else True
+

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import logging
 import os
 import sqlite3
 import zlib
@@ -58,6 +59,10 @@ class Cache:
                 self._database.close()
         self._database = None
 
+    def warn(self) -> None:
+        if self.trouble:
+            logging.getLogger("brcrules").warning("warning: %s", self.trouble)
+
     def _run(self, statement: str, *values: object) -> list[tuple[bytes]]:
         if self.folder is None or self.trouble:
             return []
@@ -73,7 +78,11 @@ class Cache:
             self.close()
             if "locked" in str(error):
                 return []
-            if self._rebuilt or isinstance(error, OSError) or any(w in str(error) for w in ("readonly", "full", "open")):
+            if (
+                self._rebuilt
+                or isinstance(error, OSError)
+                or any(w in str(error) for w in ("readonly", "full", "open"))
+            ):
                 self.trouble = f"cannot use the cache in {self.folder} ({error}); results are not being stored"
                 return []
             self._rebuilt = True

@@ -57,3 +57,8 @@ class Context:
         if (term, other) not in self._children:
             self._children[term, other] = Context(self, {term: other}, [T.eq(term, other)])
         return self._children[term, other]
+
+
+def without_not(test: Term) -> Term:
+    inner: Term = test.args[0] if test.op == "not" else test
+    return inner

@@ -11,18 +11,19 @@ from ..evaluate.interpreter import options_of
 from ..evaluate.region import Region
 from ..language import terms as T
 from ..language.terms import Bool, Term
-from .context import Context
+from .context import Context, without_not
 from .encode import Encoder
-from .polynomial import FALSE, TRUE, Formula, Poly
+from .polynomial import FALSE, Poly
 from .query import Query
 from .slicing import EVERYTHING, EXACT, Cut, slice_of
 from .solver import Solver
+from .view import View
 
 # How hard to try. A lemma that may well be false gets a GLANCE; a claim of the pack gets it ALL.
 GLANCE, FAIR, ALL = range(3)
 _SHALLOW = (Cut(1, 0, False), Cut(1, 1, False), Cut(2, 0, True), Cut(2, 2, False))
-_DEEP = (Cut(2, 1, True), Cut(4, 0, True), Cut(3, 3, False), Cut(4, 2, True), Cut(EVERYTHING, 1, True))
-_DEEP += (Cut(4, 4, True), Cut(EVERYTHING, EVERYTHING, True), EXACT)
+_MIDDLE = (Cut(2, 1, True), Cut(4, 0, True), Cut(3, 3, False))
+_DEEP = (Cut(4, 2, True), Cut(EVERYTHING, 1, True), Cut(4, 4, True), Cut(EVERYTHING, EVERYTHING, True), EXACT)
 _SLICE_BUDGET, _EXACT_BUDGET = 150_000, 1_500_000
 _FEW_ROUNDS, _MANY_ROUNDS = 8, 25
 _MOST_CASES = 400
@@ -57,13 +58,14 @@ class Decider:
         self.absorbed: set[Term] = set()  # conditions that nearly every claim has, and so are worth a context
         for host in (region.host, *others):
             self.choices.update(host.tried)
-            self.absorbed.update(_positive(test) for test in (*host.guard, *host.assumed))
+            self.absorbed.update(without_not(test) for test in (*host.guard, *host.assumed))
             for node in host.pack.of_kind("section", "kernel"):
                 tests = T.conjuncts(host.defined.get(node.key, True))
                 self.paths.update({_subject(test): None for test in tests if isinstance(test, Term)})
         self.lemmas: list[tuple[tuple[Bool, ...], Bool]] = []
         self._never: list[tuple[tuple[Bool, ...], Bool]] = []
-        self._views: dict[Context, _View] = {}
+        self._equal: list[tuple[tuple[Bool, ...], Term, Term]] = []
+        self._views: dict[Context, View] = {}
         self._answers: dict[tuple[Any, ...], bool] = {}
 
     def proves(self, guard: Sequence[Bool], claim: Bool, effort: int = ALL, kind: object = None) -> bool:
@@ -97,6 +99,10 @@ class Decider:
         self.learn(guard, T.not_(test))
         self._never.append((tuple(guard), test))
 
+    def equate(self, guard: Sequence[Bool], a: Term, b: Term) -> None:
+        """Two terms are proved equal under this guard, so one can be written for the other."""
+        self._equal.append((tuple(guard), a, b))
+
     def context(self, guard: Sequence[Bool]) -> tuple[Context, list[Bool]]:
         """The context for a guard, and the conditions that are left over."""
         context, rest = self._pruned(self.root), []
@@ -109,7 +115,7 @@ class Decider:
 
     def _makes_context(self, test: Term) -> bool:
         subject = _subject(test)
-        return _positive(test) in self.absorbed or subject in self.paths or subject in self.choices
+        return without_not(test) in self.absorbed or subject in self.paths or subject in self.choices
 
     def _assume(self, context: Context, test: Bool) -> Context:
         return self._pruned(context.assuming(context.simplify(test)))
@@ -118,6 +124,11 @@ class Decider:
         for guard, test in self._never:
             if all(context.simplify(part) is True for part in guard):
                 context = context.assuming(T.not_(context.simplify(test)))
+        for guard, *pair in self._equal:
+            a, b = map(context.simplify, pair)
+            if a != b and all(context.simplify(part) is True for part in guard):
+                a, b = (b, a) if not isinstance(b, Term) or b in T.walk([a]) else (a, b)
+                context = context.merging(b, a) if isinstance(b, Term) else context.assuming(False)
         return context
 
     def _cases(self, goal: Goal, selectors: Iterable[Term], everywhere: bool = False) -> list[Goal]:
@@ -144,7 +155,13 @@ class Decider:
         if self._view(goal.context).ranged(goal.claim, goal.guard) is True:
             return True
         cases = self._cases(goal, self.choices) or self._cases(goal, self.choices, everywhere=True)
-        tactics: list[Any] = ["termwise", *_SHALLOW, *(["cases"] if cases else _DEEP[:3] if effort == GLANCE else _DEEP)]
+        deeper = ["cases"] if cases else _MIDDLE if effort == GLANCE else [*_MIDDLE, *_DEEP]
+        tactics: list[Any] = [
+            "termwise",
+            *_SHALLOW,
+            *deeper,
+            *(["sizes", "persist"] if effort == ALL and not cases else []),
+        ]
         habit = (kind, bool(cases))
         if kind is not None and self.solver.habits.get(habit) in tactics:
             tactics.insert(0, tactics.pop(tactics.index(self.solver.habits[habit])))
@@ -153,12 +170,19 @@ class Decider:
                 done = all(self._by_paths(case, effort, kind and (kind, "case")) for case in cases)
             elif tactic == "termwise":
                 done = self._termwise(goal, GLANCE, kind and (kind, "term"))
+            elif tactic == "sizes":
+                by_size = self._cases(goal, _few_valued_factors(goal.claim))
+                done = bool(by_size) and all(self._by_paths(case, effort, kind and (kind, "size")) for case in by_size)
+                if by_size and not done:
+                    return False
+            elif tactic == "persist":
+                done = self._persist(goal)
             else:
                 done = self._linear(goal, tactic)
             if done:
                 self.solver.habits[habit] = tactic
                 return True
-        return effort == ALL and not cases and self._persist(goal)
+        return False
 
     def _query(self, goal: Goal, cut: Cut, lemmas: bool = True) -> Query:
         encode = self.encoder.formula
@@ -189,13 +213,14 @@ class Decider:
         """Spend more on the slices that are not known to be too small."""
         open_queries = sorted((q for q, verdict in goal.tried.values() if verdict != "sat"), key=lambda q: len(q.text))
         return any(
-            self.solver.nonlinear(query, _SLICE_BUDGET)[0] == "unsat" or self.solver.linear(query, _MANY_ROUNDS) == "unsat"
+            self.solver.nonlinear(query, _SLICE_BUDGET)[0] == "unsat"
+            or self.solver.linear(query, _MANY_ROUNDS) == "unsat"
             for query in open_queries
         )
 
-    def _view(self, context: Context) -> _View:
+    def _view(self, context: Context) -> View:
         if context not in self._views:
-            self._views[context] = _View(context, self.encoder)
+            self._views[context] = View(context, self.encoder)
         self._views[context].catch_up(self.lemmas)
         return self._views[context]
 
@@ -226,6 +251,11 @@ class Decider:
 
     def solve(self, condition: Bool) -> tuple[Case | None, bool]:
         """As `find`, and whether there is proved to be none."""
+        values, none = self.values_where(condition)
+        return None if values is None else self.region.case(values), none
+
+    def values_where(self, condition: Bool) -> tuple[dict[Term, int] | None, bool]:
+        """Values of the unknowns that meet the condition, or else whether there are proved to be none."""
         waiting = [Goal(*self.context(T.conjuncts(condition)), False)]
         none = True
         for count, goal in enumerate(waiting):
@@ -242,67 +272,21 @@ class Decider:
                 verdict, values = self.solver.nonlinear(query, _EXACT_BUDGET)
             if verdict == "sat":
                 atoms = {self.encoder.atoms[group[0]]: values[k] for k, group in enumerate(query.groups) if k in values}
-                return self.region.case({term: value for term, value in atoms.items() if term.op == "var"}), False
+                return {term: value for term, value in atoms.items() if term.op == "var"}, False
             none = none and verdict == "unsat"
         return None, none
 
 
-class _View:
-    """The facts and lemmas as they read in one context."""
-
-    def __init__(self, context: Context, encoder: Encoder) -> None:
-        self.context, self.encoder = context, encoder
-        self.own = [part for fact in context.facts for part in self._parts(fact)]
-        self._lemmas: list[tuple[frozenset[Term], Term, list[Formula]]] = []
-        self._seen = 0
-        self._rangers: dict[tuple[Term, ...], T.Rewriter] = {}
-
-    def _parts(self, fact: Bool) -> list[Formula]:
-        formula = self.encoder.formula(fact)
-        return [] if formula is TRUE else list(formula.parts) if formula.op == "and" else [formula]
-
-    def catch_up(self, lemmas: list[tuple[tuple[Bool, ...], Bool]]) -> None:
-        for guard, claim in lemmas[self._seen :]:
-            needs: list[Bool] = []
-            for test in guard:
-                needs += T.conjuncts(self.context.simplify(test))
-                if needs and needs[-1] is False:
-                    break
-            else:
-                conditions = frozenset(test for test in needs if isinstance(test, Term)) - set(self.context.facts)
-                for part in T.conjuncts(self.context.simplify(claim)):
-                    if isinstance(part, Term):
-                        self._lemmas.append((conditions, part, self._parts(part)))
-        self._seen = len(lemmas)
-
-    def formulas(self, guard: Sequence[Term]) -> list[Formula]:
-        known = set(guard)
-        return self.own + [part for needs, _, parts in self._lemmas if needs <= known for part in parts]
-
-    def ranged(self, claim: Bool, guard: Sequence[Term]) -> Any:
-        """The claim with each term clamped to the bounds that are proved for it, which often decides it."""
-        known = set(guard)
-        facts = tuple(fact for needs, fact, _ in self._lemmas if needs <= known and _positive(fact).op == "le")
-        if facts not in self._rangers:
-            clamps: dict[Term, Any] = {}
-            for fact in facts:
-                low, high = fact.args if fact.op == "le" else fact.args[0].args[::-1]
-                if isinstance(high, Term) and not isinstance(low, Term):
-                    clamps[high] = T.maximum(clamps.get(high, high), low + (fact.op == "not"))
-                elif isinstance(low, Term):
-                    clamps[low] = T.minimum(clamps.get(low, low), clamps.get(high, high))
-            self._rangers[facts] = T.Rewriter(clamps)
-        return self._rangers[facts](claim)
-
-
-def _positive(test: Term) -> Term:
-    inner: Term = test.args[0] if test.op == "not" else test
-    return inner
+def _few_valued_factors(claim: Bool) -> list[Term]:
+    """Such as an element size. Once they are constants, rounding to an alignment is linear."""
+    operands = (x for term in T.walk([claim]) if term.op in ("div", "cdiv", "mod") for x in term.args[1:])
+    factors = (x for term in T.walk([claim]) if term.op == "mul" for x in term.args)
+    return [x for x in dict.fromkeys((*operands, *factors)) if isinstance(x, Term) and x.values and x.lo >= 1]
 
 
 def _subject(test: Term) -> Term:
     """For `x == constant` where x has few values, x; for any other condition, the condition."""
-    test = _positive(test)
+    test = without_not(test)
     if test.op == "eq" and not isinstance(test.args[1], Term) and test.args[0].values:
         subject: Term = test.args[0]
         return subject

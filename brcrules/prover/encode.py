@@ -62,7 +62,11 @@ class Encoder:
     def _factor(self, x: Int) -> Poly:
         """A tile's number is multiplied as a whole: spread over core and step, its bounds would be hard to see."""
         poly = self.poly(x)
-        if isinstance(x, Term) and len(poly.terms) > 1 and {CORE, STEP} <= {self.atoms[a] for m in poly.terms for a in m}:
+        if (
+            isinstance(x, Term)
+            and len(poly.terms) > 1
+            and {CORE, STEP} <= {self.atoms[a] for m in poly.terms for a in m}
+        ):
             return self.atom(x)
         return poly
 

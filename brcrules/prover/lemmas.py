@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 
-from .polynomial import FALSE, TRUE, Formula, Monomial, Poly, common, join, over, times
+from .polynomial import FALSE, Formula, Monomial, Poly, common, join, over, times
 from .query import Query
 
 _NEAR_ZERO = (-2, -1, 0, 1, 2)
@@ -38,9 +38,10 @@ class Lemmas:
         self._factor_lemmas |= {m: list(self._of_factors(m)) for m in self.products if m not in self._factor_lemmas}
         found = [lemma for lemmas in self._factor_lemmas.values() for lemma in lemmas if not self._holds(lemma)]
         found += self._scaled([*self._peeled(), *self._nested, *self._pairs(near=True)])
-        for wider in (lambda: self._pairs(near=False), self._multiples):
-            found = found or self._scaled(wider())
-        new = list(dict.fromkeys(m for lemma in found for m in _monomials(lemma) if len(m) > 1 and m not in self.products))
+        found = found or self._scaled(self._pairs(near=False)) or self._scaled(self._multiples())
+        new = list(
+            dict.fromkeys(m for lemma in found for m in _monomials(lemma) if len(m) > 1 and m not in self.products)
+        )
         self.products.update(dict.fromkeys(new))
         return found, new
 

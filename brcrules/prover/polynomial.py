@@ -113,7 +113,7 @@ class Poly:
 
 
 class Formula:
-    """`ge`, `eq` or `ne` compares `poly` with 0; `flag` and `unflag` test the atom in `poly`; `and`, `or` join `parts`."""
+    """`ge`, `eq` and `ne` compare `poly` with 0; `flag` and `unflag` test its atom; `and` and `or` join `parts`."""
 
     __slots__ = ("atoms", "op", "parts", "poly")
 

@@ -17,7 +17,7 @@ from ..language.values import Element, Instruction, Slot, Tensor, strides_of
 from .decide import FAIR, GLANCE
 from .encode import CORE, STEP
 from .steps import AnyStep
-from .tile import Box, as_monomial, box_of
+from .tile import Box, as_monomial
 
 
 def reads_match(run: AnyStep) -> bool:
@@ -28,12 +28,9 @@ def reads_match(run: AnyStep) -> bool:
 
 
 def _store_is_right(run: AnyStep, instructions: Sequence[Instruction], at: int) -> bool:
-    store, simplify = instructions[at], run.context.simplify
-    dims = list(map(simplify, run.frame.out.dims))
-    box = box_of(run.decider.encoder, dims, simplify(store.offset), simplify(store.length))
-    ignores_axes = box is None or (len(dims) > 1 and all(c == 0 for c in box.corner[:-1]) and box.axis > 0)
+    box = run.box(instructions[at])
     doubts = []
-    for shape in [None, box] if ignores_axes else [box, None]:
+    for shape in [box, None] if box and box.fits_axes else [None, box] if box else [None]:
         if _Store(run, instructions, at, shape).is_right():
             return True
         doubts.append(run.doubt)
@@ -72,7 +69,7 @@ class _Store:
 
     def _operand(self, guard: list[Bool], x: Tensor, operand: Slot | Element, strides: Sequence[Int]) -> bool:
         if isinstance(operand, Slot):
-            return self._follow(guard, x, operand, strides, self.at)
+            return self._follow(guard, x, operand, strides, self.store.length, self.at)
         if operand.tensor.index != x.index:
             return self._proves(guard, False, "another input")
         return self._is_expected(guard, x, operand.offset, [0] * len(strides), "element")
@@ -81,14 +78,14 @@ class _Store:
         """What is written past the end of a slot cannot be read back."""
         return self._proves(writer.when, in_slot(writer.slot, writer.tensor, written(writer)).holds, "fits", writer.op)
 
-    def _follow(self, guard: list[Bool], x: Tensor, slot: Slot, strides: Sequence[Int], before: int) -> bool:
-        """Are these positions of the slot right for input `x`, just before the instruction numbered `before`?"""
+    def _follow(self, guard: list[Bool], x: Tensor, slot: Slot, strides: Sequence[Int], end: Int, before: int) -> bool:
+        """Are these positions of the slot, all below `end`, right for input `x` before the instruction `before`?"""
         known = set(guard)
         for at in reversed(range(before)):
             writer = self.instructions[at]
             if writer.slot.name != slot.name or any(T.not_(test) in known for test in writer.when):
                 continue
-            if not self._written_by([*guard, *writer.when], x, strides, at):
+            if not self._written_by([*guard, *writer.when], x, strides, end, at):
                 return False
             runs = T.and_(*(test for test in writer.when if test not in known))
             if runs is True:
@@ -98,7 +95,7 @@ class _Store:
             return True
         return self._is_kept(guard, x, slot) if before == self.at else self._proves(guard, False, "never stale")
 
-    def _written_by(self, guard: list[Bool], x: Tensor, strides: Sequence[Int], at: int) -> bool:
+    def _written_by(self, guard: list[Bool], x: Tensor, strides: Sequence[Int], end: Int, at: int) -> bool:
         writer = self.instructions[at]
         kind = writer.expr.span.line
         if self.run.context.simplify(T.and_(*writer.when)) is False:
@@ -107,13 +104,14 @@ class _Store:
             return self._proves(guard, False, "another input")
         if writer.op in ("nddma", "broadcast"):
             needs, sources = self._through_axes(writer, strides)
+            end = T.product(writer.src_dims)
         else:
-            needs = [T.le(reach(self.extents, strides), writer.length)]
+            needs = [T.le(end, writer.length)]
             sources = [0 if writer.op == "duplicate" else stride for stride in strides]
         if not self._fits(writer) or not self._proves(guard, T.and_(*needs), "covers", kind):
             return False
         if writer.source:
-            return self._follow(guard, x, writer.source, sources, at)
+            return self._follow(guard, x, writer.source, sources, end, at)
         return self._is_expected(guard, x, writer.offset, sources, kind)
 
     def _through_axes(self, writer: Instruction, strides: Sequence[Int]) -> tuple[list[Bool], list[Int]]:

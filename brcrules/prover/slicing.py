@@ -33,10 +33,10 @@ def slice_of(encoder: Encoder, denial: Formula, guard: Sequence[Formula], facts:
         for atom in sorted(formula.atoms - atoms):
             atoms.add(atom)
             level = encoder.level(atom)
-            if level == "free" or depths[level] < getattr(cut, level):
-                if (definition := encoder.definition(atom)) is not TRUE:
-                    formulas.append(definition)
-                    waiting.append((definition, {name: n + (name == level) for name, n in depths.items()}))
+            opens = level == "free" or depths[level] < getattr(cut, level)
+            if opens and (definition := encoder.definition(atom)) is not TRUE:
+                formulas.append(definition)
+                waiting.append((definition, {name: n + (name == level) for name, n in depths.items()}))
     bounded = _largest(denial) > _LARGE or cut.host >= EVERYTHING
     if not exact:
         memo: dict[Formula, Formula] = {}
@@ -52,7 +52,9 @@ def slice_of(encoder: Encoder, denial: Formula, guard: Sequence[Formula], facts:
 
 def _largest(formula: Formula) -> int:
     parts = formula.parts if formula.op == "or" else ()
-    return max([abs(formula.poly.terms.get((), 0)), *(abs(part.poly.terms.get((), 0)) for part in (*parts, *formula.parts))])
+    return max(
+        [abs(formula.poly.terms.get((), 0)), *(abs(part.poly.terms.get((), 0)) for part in (*parts, *formula.parts))]
+    )
 
 
 def _within(fact: Formula, atoms: set[int], memo: dict[Formula, Formula]) -> Formula:

@@ -8,8 +8,10 @@ from typing import Any
 from ..evaluate.step import Step, evaluate_step, kernels_of
 from ..language import terms as T
 from ..language.terms import Bool, Int
+from ..language.values import Instruction
 from .decide import ALL, FAIR, Decider
 from .encode import CORE, STEP
+from .tile import Box, box_of
 
 
 class AnyStep:
@@ -21,16 +23,21 @@ class AnyStep:
         self.context = decider.context([*self.assumed, *step.guard])[0]
         self.active: tuple[Bool, ...] = (*self.assumed, *step.active)
         self.doubt: Bool = False
+        self.effort = ALL
 
     def proves(self, guard: Sequence[Bool], claim: Bool, kind: object, effort: int = ALL) -> bool:
         """The claim holds in each step that runs and meets the guard."""
         return self.holds([*self.active, *guard], claim, kind, effort)
 
     def holds(self, guard: Sequence[Bool], claim: Bool, kind: object, effort: int = ALL) -> bool:
-        proved = self.decider.proves(guard, claim, effort, (self.step.kernel.key, kind))
+        proved = self.decider.proves(guard, claim, min(effort, self.effort), (self.step.kernel.key, kind))
         if not proved:
             self.doubt = T.and_(*guard, T.not_(claim))
         return proved
+
+    def box(self, store: Instruction) -> Box | None:
+        offset, length, *dims = map(self.context.simplify, (store.offset, store.length, *self.frame.out.dims))
+        return box_of(self.decider.encoder, dims, offset, length)
 
     def at(self, core: Int, step: Int, *terms: Any) -> list[Any]:
         """The terms for another step. They mean something only under a guard that says that this step exists."""

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 from ..evaluate.host import Attempt, Evaluation
 from ..language import terms as T
 from ..language.instructions import (
     IN_BOUNDS,
-    KERNEL_PROPERTIES,
     LIMITS,
     MOST_SLOTS,
     READS_MATCH,
@@ -20,62 +19,84 @@ from ..language.instructions import (
     limit_requirements,
 )
 from ..language.terms import Bool, Term
-from ..language.trace import CHECKS, NEGATIVE_DIVISION, OVERFLOW, Claim
+from ..language.trace import CHECKS, OVERFLOW, Claim
 from ..language.values import Instruction
 from .decide import ALL, FAIR, GLANCE, Decider
 from .reads import reads_match
 from .steps import AnyStep, steps_of
 from .writes import written_once
 
+# Besides rules, these need a case that reaches them, or what is proved of them would be vacuous.
+ADMITTED, PLANNED, KERNEL = "<the assumptions>", "<a plan>", "<a kernel>"
 
-@dataclass(frozen=True)
-class Doubt:
-    """A claim that was not proved. `broken` is where it would fail; `node` is the value whose check it is."""
 
-    name: str
-    broken: Bool
-    place: str = ""
-    node: str = ""
+def applies(invariant: str) -> str:
+    return f"<{invariant}>"
 
 
 @dataclass(frozen=True)
 class Wanted:
     claims: frozenset[str]  # invariants and kernel properties
-    nodes: frozenset[str]  # the values whose arithmetic is to be checked
-    rules: frozenset[str]  # rules and rejects that no known case fires
+    checks: frozenset[tuple[str, str]]  # arithmetic checks, each with the node whose value it is of
+    unreached: frozenset[str]  # what no known case reaches
+    kernels: bool
+    # For a search: note every place where a claim may fail, not only the first, and spend less on each.
+    every_doubt: bool = False
 
 
-@dataclass
+@dataclass(frozen=True)
+class Doubt:
+    """A claim that was not proved. `broken` is where it would fail, and `exact` that it could not fail elsewhere."""
+
+    name: str
+    broken: Bool
+    place: str = ""
+    node: str = ""
+    exact: bool = True
+
+
 class Survey:
-    """Whatever is wanted and has no entry in `doubts` is proved for the region. So is a rule not in `may_fire` dead."""
+    """What is wanted and has no doubt is proved for the region. What is not in `may_reach` is proved unreachable."""
 
-    decider: Decider
-    wanted: Wanted
-    doubts: list[Doubt] = field(default_factory=list)
-    may_fire: dict[str, list[Bool]] = field(default_factory=lambda: defaultdict(list))
-    _doubted: set[tuple[str, str]] = field(default_factory=set)
+    def __init__(self, decider: Decider, wanted: Wanted) -> None:
+        self.decider, self.wanted = decider, wanted
+        self.effort = FAIR if wanted.every_doubt else ALL
+        self.doubts: list[Doubt] = []
+        self.may_reach: dict[str, list[Bool]] = defaultdict(list)
+        self.hiders: dict[str, set[str]] = defaultdict(set)  # of a dead rule, the earlier ones that take its cases
+        self._doubted: set[tuple[str, str]] = set()
 
     def run(self) -> None:
         host = self.decider.region.host
-        if self.decider.region.empty and self.decider.proves(host.assumed, False, GLANCE):
-            self._arithmetic(host, lambda check: len(check.assumed) < len(host.assumed))
-            self._rules(host.rejects)
+        if self.assumed_away(host.assumed):
+            self.arithmetic(host, lambda check: len(check.assumed) < len(host.assumed))
             return
-        self._values(host)
+        self.values(host)
+        self.reach(ADMITTED, host.assumed)
+        live = [*host.assumed, *host.guard]
+        if not host.stopped:
+            self.reach(PLANNED, live)
+        elif not host.rejects or host.rejects[-1].test is not True:  # an error for certain: nothing after it was seen
+            self.doubts += [Doubt(name, T.and_(*live), exact=False) for name in sorted(self.wanted.claims)]
         for claim in host.invariants:
+            self.reach(applies(claim.name), _guard(claim))
             if claim.name in self.wanted.claims:
                 self._claim(claim)
-            elif self.wanted.claims:
+            elif self.wanted.claims or self.wanted.kernels:
                 self.decider.lemma(_guard(claim), claim.holds, GLANCE, claim.name)
-        self._arithmetic(host, lambda check: check.name == OVERFLOW)
-        pack = host.pack
-        stepwise = {key for kernel in pack.kernels for key in kernel.order}
-        if stepwise & self.wanted.nodes or any(pack.nodes[key].name in self.wanted.rules for key in stepwise):
-            self._some_kernel_applies(host)
+        self.arithmetic(host, lambda check: check.name == OVERFLOW)
+        if self.wanted.kernels and not host.stopped:
+            some = T.or_(*(host.defined.get(kernel.key, True) for kernel in host.pack.kernels))
+            self.reach(KERNEL, [*live, *T.conjuncts(some)])
+            if self._open(WRITTEN_ONCE) and not self.decider.region.empty and not self.decider.proves(live, some):
+                self.doubt(Doubt(WRITTEN_ONCE, T.and_(*live, T.not_(some))))
             for step in steps_of(self.decider):
                 self._step(step)
 
-    def _values(self, trace: Evaluation) -> None:
+    def assumed_away(self, assumed: Sequence[Bool]) -> bool:
+        return self.decider.region.empty and self.decider.proves(assumed, False, GLANCE)
+
+    def values(self, trace: Evaluation) -> None:
         """Node by node: its checks but for overflow, its dead rules, and the sign of its value."""
         by_node: dict[str, list[Claim | Attempt]] = defaultdict(list)
         for claim in (*trace.hints, *trace.checks):
@@ -85,12 +106,12 @@ class Survey:
         for key in trace.pack.order:
             for item in by_node.get(key, ()):
                 if isinstance(item, Attempt):
-                    self._rules([item])
+                    self._rule(trace, item)
                 elif not item.name:
                     self.decider.lemma(_guard(item), item.holds, FAIR, ("hint", key))
-                elif item.name != OVERFLOW and key in self.wanted.nodes:
+                elif item.name != OVERFLOW:
                     self._claim(item)
-            if key in trace.guards and key in self.wanted.nodes:
+            if key in trace.guards:
                 self._sign(key, [*trace.assumed, *trace.guards[key]], trace.values.get(key))
 
     def _sign(self, key: str, guard: list[Bool], value: object) -> None:
@@ -99,67 +120,84 @@ class Survey:
                 if self.decider.lemma(guard, T.le(least, value), GLANCE, ("sign", key, least)):
                     return
 
-    def _rules(self, attempts: Iterable[Attempt]) -> None:
-        for attempt in attempts:
-            name, guard = attempt.node.name, [*attempt.assumed, *attempt.guard]
-            if name in self.wanted.rules:
-                if name in self.may_fire or not self.decider.proves(guard, T.not_(attempt.test), ALL, name):
-                    self.may_fire[name].append(T.and_(*guard, attempt.test))
-                elif attempt.input is None:
-                    self.decider.rule_out(guard, attempt.test)
+    def reach(self, name: str, conditions: Sequence[Bool]) -> bool:
+        """Whether this is wanted and proved out of reach here."""
+        if name not in self.wanted.unreached:
+            return False
+        *guard, test = conditions or [True]
+        if name not in self.may_reach and self.decider.proves(guard, T.not_(test), ALL, ("reach", name)):
+            return True
+        self.may_reach[name].append(T.and_(*conditions))
+        return False
 
-    def _arithmetic(self, trace: Evaluation, chosen: Callable[[Claim], bool]) -> None:
-        for check in trace.checks:
-            if check.node in self.wanted.nodes and chosen(check):
-                self._claim(check)
+    def _rule(self, trace: Evaluation, attempt: Attempt) -> None:
+        guard, table = [*attempt.assumed, *attempt.guard], attempt.node.key.rpartition(".")[0]
+        rules = trace.pack.nodes[table].parts if attempt.node.kind == "rule" else ()
+        if attempt.test is True and rules:
+            for key in rules[rules.index(attempt.node.key) + 1 :]:
+                self.hiders[trace.pack.nodes[key].name].add(attempt.node.name)
+        if attempt.node.name not in self.wanted.unreached or not self.reach(attempt.node.name, [*guard, attempt.test]):
+            return
+        if attempt.input is None and attempt.test is not False:
+            self.decider.rule_out(guard, attempt.test)
+        for earlier in trace.attempts[: trace.attempts.index(attempt)] if rules else ():
+            if earlier.node.key in rules and earlier.input == attempt.input:
+                takes = [*earlier.assumed, *earlier.guard, earlier.test]
+                if not self.decider.proves(takes, T.not_(attempt.test), GLANCE, ("hides", earlier.node.key)):
+                    self.hiders[attempt.node.name].add(earlier.node.name)
+
+    def arithmetic(self, trace: Evaluation, chosen: Callable[[Claim], bool]) -> None:
+        for check in filter(chosen, trace.checks):
+            self._claim(check)
 
     def _claim(self, claim: Claim) -> None:
-        is_check = claim.name in CHECKS
-        node = claim.node if is_check else ""
-        if (claim.name, node) in self._doubted and is_check:
+        node = claim.node if claim.name in CHECKS else ""
+        guard, kind = _guard(claim), (claim.name, claim.expr and str(claim.expr.span))
+        if node and ((claim.name, node) not in self.wanted.checks or (claim.name, node) in self._doubted):
             return
-        guard, kind = _guard(claim), (claim.name, claim.expr and str(claim.expr.span), claim.message)
         prove = self.decider.proves if claim.name == OVERFLOW else self.decider.lemma
-        if not prove(guard, claim.holds, ALL, kind):
+        if not prove(guard, claim.holds, self.effort, kind):
             place = str(claim.expr.span) if claim.expr else ""
-            self._doubt(Doubt(claim.name, T.and_(*guard, T.not_(claim.holds)), place, node))
+            self.doubt(Doubt(claim.name, T.and_(*guard, T.not_(claim.holds)), place, node))
 
-    def _doubt(self, doubt: Doubt) -> None:
+    def doubt(self, doubt: Doubt) -> None:
         self.doubts.append(doubt)
-        self._doubted.add((doubt.name, doubt.node))
+        if not (self.wanted.every_doubt and doubt.exact):
+            self._doubted.add((doubt.name, doubt.node))
 
     def _open(self, name: str) -> bool:
         return name in self.wanted.claims and (name, "") not in self._doubted
 
-    def _some_kernel_applies(self, host: Evaluation) -> None:
-        applies = T.or_(*(host.defined.get(kernel.key, True) for kernel in host.pack.kernels))
-        guard = [*host.assumed, *host.guard]
-        runs = not host.stopped and not self.decider.region.empty
-        if runs and self._open(WRITTEN_ONCE) and not self.decider.proves(guard, applies, ALL, "some kernel"):
-            self._doubt(Doubt(WRITTEN_ONCE, T.and_(*guard, T.not_(applies))))
-
     def _step(self, run: AnyStep) -> None:
-        step = run.step
-        known = len(self.decider.lemmas)
-        self._values(step.trace)
-        self._arithmetic(step.trace, lambda check: check.name == OVERFLOW)
+        step, known = run.step, len(self.decider.lemmas)
+        run.effort = self.effort
+        self.values(step.trace)
+        for store in (i for i in step.instructions or () if i.op == "store"):
+            self._learn_from(run, store)
+        self.arithmetic(step.trace, lambda check: check.name == OVERFLOW)
         place = str(step.trace.pack.nodes[step.kernel.key].decl.span)
         few_slots = T.le(T.total(slot.copies for slot in step.slots), MOST_SLOTS)
         if self._open(LIMITS) and not run.holds([*run.assumed, *step.guard], few_slots, "slots"):
-            self._doubt(Doubt(LIMITS, run.doubt, place))
-        for store in (i for i in step.instructions or () if i.op == "store"):
-            # The loads are no larger than the store, so what holds for it is most of what they need.
-            lemmas = [T.le(1, store.length), *(r.holds for r in bound_requirements(store, (), step.allowance))]
-            for k, lemma in enumerate(lemmas if self.wanted.claims & {IN_BOUNDS, LIMITS, READS_MATCH} else ()):
-                self.decider.lemma([*run.active, *store.when], lemma, FAIR, (step.kernel.key, "store", k))
-        for instruction, requirement in _requirements(run):
-            kind = (instruction.expr.span.line, requirement.says.partition("`")[0])
-            if self._open(requirement.name) and not run.proves(instruction.when, requirement.holds, kind):
-                self._doubt(Doubt(requirement.name, run.doubt, str(instruction.expr.span)))
+            self.doubt(Doubt(LIMITS, run.doubt, place))
+        for instruction, need in _requirements(run):
+            kind = (instruction.expr.span.line, need.says.partition("`")[0])
+            if self._open(need.name) and not run.proves(instruction.when, need.holds, kind):
+                self.doubt(Doubt(need.name, run.doubt, str(instruction.expr.span)))
         for name, holds in ((WRITTEN_ONCE, written_once), (READS_MATCH, reads_match)):
+            run.doubt = T.and_(*run.assumed, *step.guard)
             if self._open(name) and not self.decider.region.empty and not holds(run):
-                self._doubt(Doubt(name, run.doubt, place))
+                self.doubt(Doubt(name, run.doubt, place, exact=False))
         self.decider.forget(known)
+
+    def _learn_from(self, run: AnyStep, store: Instruction) -> None:
+        """The loads are no larger than the store, so what holds for it is most of what they need."""
+        lemmas = [T.le(1, store.length)]
+        if (box := run.box(store)) and box.fits_axes:
+            lemmas.append(T.le(box.rows, run.frame.out.dims[box.axis]))
+        if self.wanted.claims & {IN_BOUNDS, LIMITS, READS_MATCH}:
+            lemmas += [need.holds for need in bound_requirements(store, (), run.step.allowance)]
+        for k, lemma in enumerate(lemmas):
+            self.decider.lemma([*run.active, *store.when], lemma, FAIR, (run.step.kernel.key, "store", k))
 
 
 def _guard(claim: Claim) -> list[Bool]:

@@ -25,6 +25,11 @@ class Box:
     def axis(self) -> int:
         return len(self.corner) - 1
 
+    @property
+    def fits_axes(self) -> bool:
+        """A flat run of the output also reads as a box, but one that never moves along the outer axes."""
+        return self.axis == 0 or any(c != 0 for c in self.corner[:-1])
+
     def inside(self, out: Tensor) -> list[Bool]:
         ends = [*(T.add(c, 1) for c in self.corner[:-1]), T.add(self.corner[-1], self.rows)]
         return [*(T.le(0, c) for c in self.corner), *map(T.le, ends, out.dims)]

@@ -27,7 +27,9 @@ def written_once(run: AnyStep) -> bool:
     stores = [(T.and_(*i.when), i) for i in step.instructions if i.op == "store"]
     if not run.proves([], T.eq(T.total(T.ite(when, 1, 0) for when, _ in stores), 1), "one store") or not stores:
         return False
-    start, length = (run.context.simplify(first_of([(w, getattr(i, part)) for w, i in stores])) for part in ("offset", "length"))
+    start, length = (
+        run.context.simplify(first_of([(w, getattr(i, part)) for w, i in stores])) for part in ("offset", "length")
+    )
     start = telescoped(run.decider.encoder, _without_idle_wraps(run, start))
     end = T.add(start, length)
 
@@ -37,7 +39,9 @@ def written_once(run: AnyStep) -> bool:
 
     first_steps, first_start = run.at(0, 0, step.steps, start)
     begins = T.and_(T.le(1, step.cores), T.le(1, first_steps), T.eq(first_start, 0))
-    if not run.holds([*run.assumed, *step.guard], begins, "first store") or not run.proves([], T.le(0, length), "length"):
+    if not run.holds([*run.assumed, *step.guard], begins, "first store") or not run.proves(
+        [], T.le(0, length), "length"
+    ):
         return False
     if _core_by_core(run, step.cores, step.steps, link):
         return True

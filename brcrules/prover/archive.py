@@ -1,0 +1,99 @@
+"""Writes a report with its queries to a folder, and has cvc5 prove those queries again."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+
+from ..errors import BrcError
+from ..files import write_whole
+from .cache import digest
+from .jobs import run_tasks
+from .report import Report
+
+_INDEX = "index.txt"
+_NAME = re.compile(r"[0-9a-f]{16}\.smt2")
+
+
+def write_archive(folder: Path, report: Report, queries: Iterable[str]) -> None:
+    named = {f"{digest(text)[:16]}.smt2": text for text in queries}
+    home = folder / "queries"
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+        for name, text in named.items():
+            write_whole(home / name, text)
+        write_whole(home / _INDEX, "".join(f"{name}\n" for name in sorted(named)))
+        for path in home.iterdir():
+            if _NAME.fullmatch(path.name) and path.name not in named:  # from an earlier proof
+                path.unlink()
+    except OSError as error:
+        raise BrcError(f"cannot write {home}: {error.strerror}") from None
+    write_whole(folder / "report.json", json.dumps(report.to_json(), indent=1) + "\n")
+    write_whole(folder / "report.txt", f"{report}\n")
+
+
+@dataclass(frozen=True)
+class Recheck:
+    """Of the queries that Z3 showed unsatisfiable, how many cvc5 did too. The others are listed by file."""
+
+    confirmed: int
+    contradicted: tuple[str, ...]
+    undecided: tuple[str, ...]  # each with the reason
+
+    @property
+    def ok(self) -> bool:
+        return not self.contradicted and not self.undecided
+
+
+def recheck(
+    folder: str | Path, *, seconds: float = 20, jobs: int = 1, progress: Callable[[str, int, int], None] | None = None
+) -> Recheck:
+    """Prove the queries that `prove(out=folder)` wrote again with cvc5, in at most `seconds` each."""
+    try:
+        import_module("cvc5")
+    except ImportError:
+        raise BrcError('`recheck` needs cvc5: run `pip install cvc5`, or `pip install ".[cvc5]"` in a clone') from None
+    home = Path(folder) / "queries"
+    try:
+        listed = (home / _INDEX).read_text(errors="replace").split()
+    except OSError as error:
+        raise BrcError(f"cannot read {home / _INDEX}: {error.strerror}; `prove --out {folder}` writes it") from None
+    paths = sorted({*home.glob("*.smt2"), *(home / name for name in listed if _NAME.fullmatch(name))})
+    if not paths:
+        raise BrcError(f"{home} holds no queries, so there is nothing to check")
+    verdicts = {}
+    for path, result in run_tasks(lambda path: (path, _ask_cvc5(path, seconds)), paths, jobs):
+        verdicts[str(path)] = result
+        if progress:
+            progress("rechecking", len(verdicts), len(paths))
+    return Recheck(
+        list(verdicts.values()).count("unsat"),
+        tuple(sorted(path for path, result in verdicts.items() if result == "sat")),
+        tuple(sorted(f"{path}: {result}" for path, result in verdicts.items() if result not in ("sat", "unsat"))),
+    )
+
+
+def _ask_cvc5(path: Path, seconds: float) -> str:
+    import cvc5
+
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        solver = cvc5.Solver(cvc5.TermManager())
+        solver.setOption("tlimit-per", str(max(1, int(seconds * 1000))))
+        parser = cvc5.InputParser(solver)
+        parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, text, path.name)
+        while not (command := parser.nextCommand()).isNull():
+            name = command.getCommandName()
+            if name == "check-sat":
+                result = solver.checkSat()
+                return "unsat" if result.isUnsat() else "sat" if result.isSat() else "cvc5 could not decide it in time"
+            if name not in ("set-logic", "set-info", "declare-const", "declare-fun", "define-fun", "assert"):
+                return f"it has the command `{name}`, which no query has"
+            command.invoke(solver, parser.getSymbolManager())
+    except (OSError, UnicodeError, RuntimeError) as error:
+        return f"it cannot be read: {str(error).strip().splitlines()[0]}"
+    return "it has no `check-sat`"

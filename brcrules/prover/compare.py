@@ -1,0 +1,179 @@
+"""`diff`: proves that two packs give the same plans, or finds the smallest case in which a field differs."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ..case import Case
+from ..errors import BrcError
+from ..evaluate.host import Evaluation, evaluate
+from ..evaluate.region import Region, regions
+from ..evaluate.row import plan
+from ..language import terms as T
+from ..language.pack import Pack
+from ..language.terms import Bool, Term
+from ..language.trace import CHECKS, NEGATIVE_DIVISION, OVERFLOW
+from ..language.values import differ
+from ..space import Space, describe, param_ranges
+from .cache import digest
+from .decide import ALL, FAIR, GLANCE, Decider
+from .investigate import Findings, Investigation, Progress
+from .report import Report
+from .run import answer, assumptions_of, check_admitted, chosen, verdict
+from .solver import Solver
+from .subject import Example, Seen
+from .survey import ADMITTED, Doubt, Survey, Wanted
+
+STATUS = "status"
+
+
+def diff(
+    first: Pack,
+    second: Pack,
+    space: Space | None = None,
+    *,
+    only: Sequence[str] = (),
+    jobs: int = 1,
+    cache: bool | str | Path = True,
+    seed: int = 0,
+    out: str | Path | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """One result for the status and one for each field of either plan, on the cases that both packs' assumptions admit.
+
+    A field is compared where both packs give a plan. The options are those of `prove`.
+    """
+    subject = _Agreement(first, second, space or Space())
+    names = chosen(only, list(dict.fromkeys([STATUS, *first.fields, *second.fields])))
+    stated = describe(first, subject.space)
+    stated["params"] |= {name: list(span) for name, span in subject.extra.items()}
+
+    def decide(solver: Solver) -> tuple[Report, Findings]:
+        checks = frozenset((check, key) for check in CHECKS for pack in (first, second) for key in pack.host_order)
+        wanted = Wanted(frozenset(names), checks, frozenset([ADMITTED]), kernels=False)
+        found = Investigation(subject, subject.space, wanted, names, solver).run(jobs, progress)
+        check_admitted(found, f"{first.name} and {second.name}")
+        results = tuple(verdict(name, "", found, [ADMITTED]) for name in names)
+        assumed = tuple(dict.fromkeys([*assumptions_of(first), *assumptions_of(second)]))
+        return Report(
+            first.name, digest(first.digest, second.digest), stated, assumed, results, against=second.name
+        ), found
+
+    question = ("diff", first.name, first.digest, second.name, second.digest, stated, names)
+    return answer(question, decide, cache, seed, out)
+
+
+class _Agreement:
+    def __init__(self, first: Pack, second: Pack, space: Space) -> None:
+        self.pack, self.other = first, second
+        for name in space.params:
+            (first if name not in second.params else second).check_param(name)
+        ours, theirs = (
+            param_ranges(p, replace(space, params={n: v for n, v in space.params.items() if n in p.params}))
+            for p in (first, second)
+        )
+        ranges = ours | theirs
+        for name in ours.keys() & theirs.keys():
+            ranges[name] = min(ours[name][0], theirs[name][0]), max(ours[name][1], theirs[name][1])
+        for name in first.params.keys() & second.params.keys():
+            if first.is_switch(name) != second.is_switch(name):
+                raise BrcError(f"`{name}` is a condition in one pack and an integer in the other")
+        self.space = replace(space, params={name: span for name, span in ranges.items() if name in first.params})
+        self.extra = {name: span for name, span in ranges.items() if name not in first.params}
+        # Terms can be compared only if both packs see the same shapes.
+        self.same_shapes = first.prepare == second.prepare and (first.reads_input_ranks or not second.reads_input_ranks)
+
+    def regions(self, space: Space) -> list[Region]:
+        found = regions(self.pack, space)
+        for region in found:
+            region.vary(self.other, self.extra)
+        return found
+
+    def needs_simulation(self, name: str) -> bool:
+        return False
+
+    def observe(self, example: Example, simulated: int = 0) -> Seen:
+        ours, theirs = (plan(pack, _for(pack, example.case)) for pack in (self.pack, self.other))
+        if ours.broken_assumptions or theirs.broken_assumptions:
+            return Seen()
+        a, b = ({STATUS: row.status, **(row.plan if ours.status == theirs.status else {})} for row in (ours, theirs))
+
+        def shown(name: str) -> str:
+            x, y = (json.dumps(side[name]) if name in side else "not set" for side in (a, b))
+            return f"{name} is {x} in {self.pack.name}, and {y} in {self.other.name}"
+
+        return Seen({name: shown(name) for name in a | b if a.get(name) != b.get(name)}, {ADMITTED})
+
+    def survey(self, region: Region, solver: Solver, wanted: Wanted) -> Survey:
+        if not self.same_shapes:
+            survey = Survey(Decider(region, solver), wanted)
+            survey.doubts = [
+                Doubt(name, False, "packs that prepare shapes differently", exact=False)
+                for name in sorted(wanted.claims)
+            ]
+            survey.may_reach[ADMITTED] = [True]
+            return survey
+        ours, theirs = region.host, evaluate(self.other, region.frame, symbolic=True)
+        survey = Survey(Decider(region, solver, [theirs]), replace(wanted, unreached=frozenset(), every_doubt=True))
+        assumed: list[Bool] = [*ours.assumed, *theirs.assumed]
+        if not survey.assumed_away(assumed):
+            _compare(survey, ours, theirs, assumed, wanted)
+            if wanted.unreached:
+                survey.may_reach[ADMITTED] = [T.and_(*assumed)]
+        return survey
+
+
+def _for(pack: Pack, case: Case) -> Case:
+    return replace(case, params={name: value for name, value in case.params.items() if name in pack.params})
+
+
+def _compare(survey: Survey, ours: Evaluation, theirs: Evaluation, assumed: list[Bool], wanted: Wanted) -> None:
+    decider = survey.decider
+    errors = [_errors(survey, host) for host in (ours, theirs)]
+    survey.doubts.clear()
+    live = [*assumed, *ours.guard, *theirs.guard]
+    if not ours.stopped and not theirs.stopped:
+        _merge_equal_values(decider, ours, theirs, live)
+    planned = [T.and_(*host.guard, not host.stopped) for host in (ours, theirs)]
+    claims = {STATUS: (assumed, T.and_(T.eq(*errors), T.or_(errors[0], T.eq(*planned))))}
+    for name in wanted.claims - {STATUS} if not ours.stopped and not theirs.stopped else ():
+        (here, a), (there, b) = (h.field(name) if name in h.pack.fields else (False, None) for h in (ours, theirs))
+        kinds = {
+            host.pack.typer.types[node.key].shape for host in (ours, theirs) for node in host.pack.fields.get(name, ())
+        }
+        same = T.not_(T.and_(here, there)) if len(kinds) > 1 else T.implies(here, T.not_(differ(a, b)))
+        claims[name] = [*live, *map(T.not_, errors)], T.and_(T.eq(here, there), same)
+    for name, (guard, claim) in sorted(claims.items()):
+        if name in wanted.claims and not decider.proves(
+            guard, claim, FAIR if wanted.every_doubt else ALL, ("diff", name)
+        ):
+            survey.doubt(Doubt(name, T.and_(*guard, T.not_(claim))))
+
+
+def _errors(survey: Survey, host: Evaluation) -> Bool:
+    """Where the pack gives an error: wherever a check fails that could not be proved."""
+    survey.doubts.clear()
+    survey.wanted = replace(survey.wanted, checks=frozenset((check.name, check.node) for check in host.checks))
+    survey.values(host)
+    for claim in host.invariants:
+        survey.decider.lemma([*claim.assumed, *claim.guard], claim.holds, GLANCE, claim.name)
+    survey.arithmetic(host, lambda check: check.name == OVERFLOW)
+    return T.or_(*(doubt.broken for doubt in survey.doubts if doubt.name != NEGATIVE_DIVISION))
+
+
+def _merge_equal_values(decider: Decider, ours: Evaluation, theirs: Evaluation, live: list[Bool]) -> None:
+    """In order of evaluation, so that whatever is computed from equal values becomes the very same term."""
+    for key in (key for key in ours.pack.host_order if key in ours.guards and key in theirs.guards):
+        a, b = ours.values.get(key), theirs.values.get(key)
+        guard = [*live, *ours.guards[key], *theirs.guards[key]]
+        pairs = (
+            [(a[name], b[name]) for name in a if name in b] if isinstance(a, dict) and isinstance(b, dict) else [(a, b)]
+        )
+        for x, y in pairs:
+            if not isinstance(x, Term) or not isinstance(y, Term) or x is y or x.is_bool != y.is_bool:
+                continue
+            if decider.proves(guard, T.eq(x, y), FAIR, ("merge", key)):
+                decider.equate(guard, x, y)

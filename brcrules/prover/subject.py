@@ -1,0 +1,41 @@
+"""What an investigation is about: the claims of one pack, or the agreement of two."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from ..case import Case
+from ..evaluate.region import Region
+from ..language.pack import Pack
+from ..space import Space
+from .solver import Solver
+from .survey import Survey, Wanted
+
+
+@dataclass(frozen=True)
+class Example:
+    case: Case
+    step: tuple[int, int] | None = None  # the core and step of the kernel that the solver pointed at
+
+
+@dataclass
+class Seen:
+    """What happened when an example was run."""
+
+    broken: dict[str, str] = field(default_factory=dict)  # each claim that it breaks, with how
+    reached: set[str] = field(default_factory=set)
+
+
+class Subject(Protocol):
+    pack: Pack
+
+    def regions(self, space: Space) -> list[Region]: ...
+
+    def survey(self, region: Region, solver: Solver, wanted: Wanted) -> Survey:
+        """Prove what can be proved in the region."""
+
+    def observe(self, example: Example, simulated: int = 0) -> Seen:
+        """Run the example; its whole kernel too, if the output has at most `simulated` elements."""
+
+    def needs_simulation(self, name: str) -> bool: ...
