@@ -108,18 +108,18 @@ def _settings(
         name, equals, value = assignment.partition("=")
         if not equals:
             raise BrcError(f"--set takes NAME=VALUE, not `{assignment}`")
-        params[name.strip()] = _range(f"--set {name}", value)
+        params[name.strip()] = parse_range(f"--set {name}", value)
     profile = operator(op) if op is not None else None
     if profile and profile.warning:
         warn(profile.warning)
     dtypes = tuple(map(dtype_name, dtype.split(","))) if dtype is not None else ()
     ranks, counts = (
-        None if text is None else _range(f"--{name}", text) for name, text in (("rank", rank), ("inputs", inputs))
+        None if text is None else parse_range(f"--{name}", text) for name, text in (("rank", rank), ("inputs", inputs))
     )
     return Settings(dtypes, params, profile, ranks, counts)
 
 
-def _range(option: str, text: str) -> Range:
+def parse_range(option: str, text: str) -> Range:
     ends = [_number(option, part.strip().lower()) for part in text.split("..", 1)]
     return ends[0], ends[-1]
 
