@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import os
 import selectors
+import shlex
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -39,7 +41,7 @@ class Tiler:
             raise BrcError("the tiler's command is empty")
         if not timeout > 0:
             raise BrcError(f"the timeout must be more than 0 seconds, not {timeout}")
-        self.command, self.timeout = command, timeout
+        self.command, self.timeout = _direct(command) if isinstance(command, str) else command, timeout
 
     def ask(self, lines: Sequence[str]) -> tuple[list[Answer], Failure | None]:
         """The answers up to the first line that the tiler fails on, and that failure."""
@@ -124,6 +126,14 @@ class Tiler:
         if pending.strip() and (failure := _take(pending, answers, wanted)):
             return failure
         return Failure("no_answer", f"the tiler ended without an answer{last_words}") if len(answers) < wanted else None
+
+
+def _direct(command: str) -> str:
+    """A single program takes the shell's place, so that we see its signal, and reap it once it is killed."""
+    with suppress(ValueError, IndexError):
+        if not set(command) & set(";&|()`\n") and shutil.which(shlex.split(command)[0]):
+            return f"exec {command}"
+    return command
 
 
 def _take(line: bytes, answers: list[Answer], wanted: int) -> Failure | None:
