@@ -99,8 +99,7 @@ class _Prover:
             *guard, last = T.conjuncts(condition) or [True]
             if decider.proves([*assumed, *guard], T.not_(last), FAIR, kind):
                 return None, True
-            values, none = decider.solve(T.and_(*assumed, condition))
-            return None if values is None else self.ground.region.case(values), none
+            return decider.solve(T.and_(*assumed, condition))
         finally:
             decider.choices = usual
 
