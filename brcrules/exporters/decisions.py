@@ -86,6 +86,6 @@ def path_of(pack: Pack, case: Case | None) -> Path:
             path.failed.add(attempt.node.key)
     path.broken = {claim.node for claim in (*run.errors, *run.assumptions, *run.invariants) if not claim.holds}
     path.evaluated = {key for key, value in run.values.items() if value is not None} | path.failed | set(path.fired)
-    path.evaluated |= {key for key, applies in run.defined.items() if applies}
+    path.evaluated -= {key for key, applies in run.defined.items() if not applies}
     path.evaluated |= {node.block for node in pack.nodes.values() if node.block and node.key in path.evaluated}
     return path

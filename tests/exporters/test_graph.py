@@ -46,7 +46,7 @@ def test_the_dependency_graph_is_the_whole_graph():
     assert len(re.findall(r"^  n\d+ \[", dot, re.M)) == len(pack.nodes)
     assert dot.count(" -> ") == pack.graph.number_of_edges()
     assert re.search(r'<multi_dim\.ubFormer .*class="path"', dot)
-    assert not re.search(r'<flat\.ubFormer .*class="path"', dot)
+    assert not re.search(r'<(flat\.ubFormer|one_axis) .*class="path"', dot)
 
 
 @pytest.mark.parametrize("name", [name for name in bundled_packs() if "/" not in name])

@@ -74,7 +74,7 @@ class Review:
             score = coverage(pack, [row.case for row in self.rows if row.case], suite_space(self.space))
             sections["Coverage"] = coverage_section(Path(self.cases).name, self.rows, score)
         ids = {title: title.lower().replace(" ", "-") for title in sections}
-        body = [
+        body: list[Content] = [
             tag("h1", pack.name),
             tag("p.note", "A review by brcrules of the pack whose text has the digest ", tag("code", pack.digest[:12])),
             (tag("p", prose(paragraph)) for paragraph in pack.doc.split("\n\n") if paragraph),
@@ -94,7 +94,8 @@ def _decisions(pack: Pack) -> Iterator[Content]:
     except BrcError as error:
         yield [_rule_tables(pack), tag("p.note", "These tables stand in for a drawing. ", prose(f"{error}."))]
     else:
-        yield tag("div.graph", Markup(svg[svg.index("<svg") :]))
+        yield [Markup('<input type="checkbox" id="zoom">'), tag("label", " Full size", **{"for": "zoom"})]
+        yield tag("div.graph.scroll", Markup(svg[svg.index("<svg") :]))
         yield tag("details", tag("summary", "The same as text"), _rule_tables(pack))
 
 

@@ -87,17 +87,17 @@ def maps_section(pack: Pack, grid: Grid) -> Iterator[Content]:
         "p",
         "Inputs ",
         tag("code", inputs),
-        f", with {given}{'other ' * bool(given)}parameters at their defaults. Each cell is one planned case, "
+        f", with {given}{'other ' * bool(given)}parameters at their defaults. Each cell is one case, "
         f"{len(rows):,} in all: a sample, not a proof. Point at a cell for its extents.",
     )
     figures, uniform = [], []
     for table in host_tables(pack):
         outcomes = [_outcome(pack, table, row) for row in rows]
         if len(set(outcomes)) > 1:
-            figures.append(_figure(pack, table, grid, outcomes, rows))
+            figures.append((len(set(outcomes)), _figure(pack, table, grid, outcomes, rows)))
         else:
             uniform.append(f"{table.name}: {outcomes[0]}")
-    yield tag("div.maps", figures)
+    yield tag("div.maps", (figure for _, figure in sorted(figures, key=lambda pair: -pair[0])))  # the richest first
     if uniform:
         yield tag("p.note", f"The same in every cell: {'; '.join(uniform)}.")
     elif not figures:

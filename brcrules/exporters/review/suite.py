@@ -26,7 +26,8 @@ def suite_space(space: Space) -> Space:
     """The space of `coverage`, changed wherever the proof's space departs from its own default."""
     given = {field.name: getattr(space, field.name) for field in fields(Space)}
     changes = {name: value for name, value in given.items() if value != getattr(Space(), name)}
-    return replace(DEVICE_SPACE, **({"inputs": space.inputs, "same_dtype": False} if space.operator else {}) | changes)
+    base = replace(DEVICE_SPACE, inputs=space.inputs, same_dtype=False) if space.operator else DEVICE_SPACE
+    return replace(base, **changes)
 
 
 def coverage_section(name: str, rows: Sequence[Row], score: Coverage) -> Iterator[Content]:

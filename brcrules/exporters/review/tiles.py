@@ -95,7 +95,7 @@ def _tile(step: Step, host: Evaluation) -> Tile:
     for i in step.instructions:
         for need in bound_requirements(i, host.frame.inputs, step.allowance):
             if not need.holds:
-                return Tile("overrun", start, length, f"{i.op} breaks the rule that {need.says}")
+                return Tile("overrun", start, length, f"{i.op} breaks “{need.says}”")
     for i in step.instructions:
         for need in limit_requirements(i, step.kernel.equal_broadcast):
             if not need.holds:

@@ -114,6 +114,7 @@ def _counterexample(pack: Pack, case: Case, results: list[Result]) -> Iterator[C
 
     def refuted(result: Result) -> Content:
         why = messages.get(result.name) or result.reason.partition("plan: ")[0] or result.says
+        why = f"this case breaks “{why}”" if why and why == result.says else why
         minimal = tag("span.quiet", " (a minimal case)") if result.minimal else None
         return tag("li", tag("code.bad", result.name), minimal, ": " * bool(why), prose(why))
 
@@ -124,6 +125,6 @@ def _counterexample(pack: Pack, case: Case, results: list[Result]) -> Iterator[C
         yield tiles_figure(host, marked) if host else tag("p.note", "There is no plan, and so no tiles.")
     except BrcError as error:
         yield tag("p.note", f"The tiles cannot be drawn: {error}")
-    lines = [[tag(f"span.{line.tone}", line.text), "\n"] for line in explain(pack, case).lines]
+    lines: list[Content] = [[tag(f"span.{line.tone}", line.text), "\n"] for line in explain(pack, case).lines]
     yield tag("details", tag("summary", "Explanation"), tag("pre", lines), open="")
     yield tag("pre.command", command_for("explain", pack.name, case))
