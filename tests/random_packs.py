@@ -37,7 +37,7 @@ _FORMS = {
     ],
     "B": [
         *(f"({{I}} {op} {{I}})" for op in ("<", "<=", ">", ">=", "==", "!=")),
-        *("({I} <= {T}.numel < {I})", "({B} and {B})", "({B} or {B} or {B})", "(not {B})", "({B} == {B})"),
+        *("({I} <= out.numel < {I})", "({B} and {B})", "({B} or {B} or {B})", "(not {B})", "({B} == {B})"),
         *("({B} if {B} else {B})", "({I} in {L})", "({I} not in {L})", "({L} == {L})", "bit({I}, {K})"),
         *("({T}.dtype in (float16, int8, int64))", "({T}.dtype == {T}.dtype)", "({T} == {T})", "{T}.broadcast[{K}]"),
         "any({B:i} for {v} in {L})",

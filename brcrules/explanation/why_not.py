@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -21,6 +20,7 @@ from ..language.graph import Node
 from ..language.pack import Pack
 from ..profiles import Operator, Variant
 from ..prover.solver import Solver
+from ..prover.text import command_for
 from ..space import Space, describe, show_range
 from .account import Line, show_inputs, wrapped
 from .nearest import Search, fires
@@ -183,10 +183,7 @@ def _lines(pack: Pack, given: Evaluation, answer: WhyNot) -> Iterator[Line]:
         collapsed = pack.prepare.drop_ones or pack.prepare.merge
         note = f"; measured from the collapsed output, {list(given.frame.out.dims)}" * collapsed
         yield from wrapped(f"changed: {', '.join(answer.changed)}{note}", "  ")
-        shapes = ["x".join(map(str, shape)) or "[]" for shape in case.shapes]
-        sets = [word for name, value in case.params.items() for word in ("--set", f"{name}={value}")]
-        dtypes = ",".join(case.dtypes if len(set(case.dtypes)) > 1 else case.dtypes[:1])
-        yield Line("  " + shlex.join(["brcrules", "explain", pack.name, *shapes, "--dtype", dtypes, *sets]))
+        yield Line("  " + command_for("explain", pack.name, case))
     else:
         proved = answer.status == "never"
         verdict = "never fires: proved" if proved else "is unknown: no case was found, and no proof that there is none,"
