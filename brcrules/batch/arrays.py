@@ -100,10 +100,10 @@ class Program:
         return [values[place] for place in self._roots]
 
 
-def _ordered(roots: Iterable[Any], inputs: Collection[Term]) -> Iterable[tuple[Term, Sequence[Any] | None]]:
+def _ordered(roots: Sequence[Any], inputs: Collection[Term]) -> Iterable[tuple[Term, Sequence[Any] | None]]:
     """Each term after its operands; None stands for those of a term whose value is given."""
     seen: set[Term] = set()
-    stack: list[tuple[Term, Sequence[Any] | None]] = [(r, None) for r in roots if isinstance(r, Term)][::-1]
+    stack: list[tuple[Term, Sequence[Any] | None]] = [(r, None) for r in reversed(roots) if isinstance(r, Term)]
     while stack:
         term, operands = stack.pop()
         if operands is not None:
@@ -187,6 +187,7 @@ def _unbounded(op: str, kind: np.dtype[Any]) -> Compute:
         *test, a, b = operands
         ranges = [_actual(a), _actual(b)]
         work = dtype_for(*ranges, (0, 0) if test else OPERATORS[op].bounds(*ranges))
+        result: Array
         if work is _EXACT and not test:
             result = np.asarray(np.frompyfunc(OPERATORS[op].apply, 2, 1)(a.astype(object), b.astype(object)), object)
         else:

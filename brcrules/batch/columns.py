@@ -18,7 +18,7 @@ from ..language.pack import Pack
 from ..language.types import WIDTHS
 from .arrays import Array, dtype_for
 from .compiled import run_group
-from .groups import POSITIONS, Columns, split
+from .groups import POSITIONS, Columns, Group, split
 
 CHUNK = 1 << 15
 
@@ -59,7 +59,7 @@ def plan_arrays(
     for start in range(0, cases.count, CHUNK):
         stop = min(start + CHUNK, cases.count)
         left = np.ones(stop - start, bool)
-        groups = []
+        groups: list[Group] = []
         if columns := cases.columns(start, stop):
             groups, rejected[start:stop] = split(pack, columns)
             left = ~rejected[start:stop]

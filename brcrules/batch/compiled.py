@@ -42,9 +42,8 @@ class Compiled:
         # Each form that a field can take, with the condition for it, in the order of a row's plan.
         self.fields = [
             (node, where, form)
-            for node in pack.of_kind("value", "table")
-            if node in pack.fields.get(node.name, ()) and host.values.get(node.key) is not None
-            if names is None or node.name in names
+            for node in pack.stored
+            if host.values.get(node.key) is not None and (names is None or node.name in names)
             for where, form in alternatives(host.values[node.key], host.defined.get(node.key, True))
         ]
         roots = [self.error, self.rejected, *(x for _, where, form in self.fields for x in (where, *leaves(form)))]
@@ -74,6 +73,6 @@ def run_group(pack: Pack, group: Group, names: tuple[str, ...] | None = None) ->
     """The program and its values, or None if these cases have to be evaluated one by one."""
     compiled = _compiled(pack, group.layout, names)
     try:
-        return compiled and (compiled, compiled.run(group))
+        return (compiled, compiled.run(group)) if compiled else None
     except BrcError:
         return None

@@ -9,7 +9,7 @@ import click
 from ..generator.score import coverage
 from ..language.pack import load
 from .options import Settings, json_option, space_options
-from .scores import max_elements_option, read_suite, score_lines, seed_option, space_of, tell
+from .scores import collect_less_often, max_elements_option, read_suite, score_lines, seed_option, space_of, tell
 
 
 @click.command()
@@ -28,6 +28,7 @@ def command(
     The score is out of all that some case of the space can reach; the space is that of `generate`. What the
     suite misses is listed, and `generate --extend FILE` makes cases for it. FILE may be in any case format, or -.
     """
+    collect_less_often()
     loaded, space = load(pack), space_of(settings, max_elements)
     cases, errors = read_suite(loaded, space, file)
     score = coverage(loaded, cases, space, seed=seed, progress=tell)

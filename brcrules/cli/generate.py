@@ -16,7 +16,7 @@ from ..generator.suite import generate
 from ..language.pack import load
 from ..space import Space
 from .options import Settings, space_options, warn
-from .scores import max_elements_option, read_suite, score_lines, seed_option, space_of, tell
+from .scores import collect_less_often, max_elements_option, read_suite, score_lines, seed_option, space_of, tell
 
 
 @click.command()
@@ -46,6 +46,7 @@ def command(
     By default they are what one device can run: two inputs of one dtype, at most 2^27 elements, and every
     parameter at its default. What was not reached is listed on standard error.
     """
+    collect_less_often()
     loaded, space = load(pack), space_of(settings, max_elements)
     name = name or (settings.operator.name if settings.operator else "Add")
     if form != "jsonl":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -33,6 +34,11 @@ _HEADINGS = {
 
 def space_of(settings: Settings, max_elements: int | None) -> Space:
     return settings.space(DEVICE_SPACE if max_elements is None else replace(DEVICE_SPACE, max_elements=max_elements))
+
+
+def collect_less_often() -> None:
+    """Millions of terms are made and kept, and Python would spend a fifth of its time looking through them."""
+    gc.set_threshold(100_000)
 
 
 def tell(message: str) -> None:

@@ -24,7 +24,12 @@ _INSTEAD = {
     **{"+": ["-"], "-": ["+"], "any": ["all"], "all": ["any"], "first": ["last"], "last": ["first"]},
 }
 # The operands that can stand for the whole call, when the rest is forgotten.
-_ALONE = {"+": (0, 1), "-": (0,), "*": (0, 1), "min": (0, 1), "max": (0, 1), "down": (0,), "up": (0,), "not": (0,)}
+_ALONE = {
+    **dict.fromkeys(("+", "*", "min", "max"), (0, 1)),
+    **dict.fromkeys(("-", "//", "%", "cdiv", "down", "up", "not"), (0,)),
+}
+# A threshold or an alignment is as easily wrong by a factor of two as by one.
+_SCALED = ("<", "<=", ">", ">=", "%", "down", "up")
 # Moving the right side of a comparison the other way is the same slip as changing the comparison.
 _RIGHT_SIDE = {"<": (-1,), ">=": (-1,), ">": (1,), "<=": (1,), "==": (-1, 1), "!=": (-1, 1)}
 
@@ -51,7 +56,10 @@ def mutants_of(pack: Pack, kernels: bool = False) -> Iterator[Mutant]:
     subjects, slips = pack.needed_by(node.key for node in roots), _Slips(types_of(pack))
     seen = set()
     for node in (node for node in pack.nodes.values() if node.key in subjects):
-        edits = [(place, change, replace(node, decl=decl)) for place, change, decl in slips.of_decl(node.decl)]
+        edits = [
+            (place, f"{change} in `{node.name}`", replace(node, decl=decl))
+            for place, change, decl in slips.of_decl(node.decl)
+        ]
         for place, change, edited in (*edits, *_reordered(pack, node)):
             if (place, change) not in seen:
                 seen.add((place, change))
@@ -119,7 +127,7 @@ class _Slips:
             return
         if self.types.get(expr) == INT:
             yield from (make.call("+" if shift > 0 else "-", expr, make.const(1)) for shift in shifts)
-        if kind == "call" and value in ("%", "down", "up") and args[1].kind != "const":  # a wrong alignment
+        if kind == "call" and value in _SCALED and args[1].kind != "const":
             yield from (replace(expr, args=(args[0], make.call(op, args[1], make.const(2)))) for op in ("//", "*"))
         if kind == "call" and self.types.get(args[0]) in (INT, BOOL):
             yield from (replace(expr, value=other) for other in _INSTEAD.get(value, ()) if self.types[args[0]] == INT)

@@ -52,7 +52,7 @@ def _lengthen(pack: Pack, columns: list[tuple[int, ...]], rng: Rng) -> None:
 def _shortened(pack: Pack, shape: tuple[int, ...], rng: Rng) -> tuple[int, ...]:
     side = 1 if pack.prepare.align == "right" else -1
     spare = next((k for k, extent in enumerate(shape[::side]) if extent != 1), len(shape))
-    return shape[::side][rng.choice([0, spare, spare, rng.integers(0, spare + 1)]) :][::side]
+    return shape[::side][rng.choice([0, spare, spare, int(rng.integers(0, spare + 1))]) :][::side]
 
 
 def spelled(pack: Pack, case: Case) -> Iterator[Target]:

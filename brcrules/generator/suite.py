@@ -111,11 +111,10 @@ class _Candidates:
             self.points += list(new.T)
             self.homes = np.append(self.homes, [home] * size)
             self.costs = np.append(self.costs, np.frexp(ground.sampler.volume(new))[1] // 2)
-        hits = np.zeros((len(self.numbers), len(self.points)), bool)
-        hits[: self.hits.shape[0], : self.hits.shape[1]] = self.hits
+        old, self.hits = self.hits, np.zeros((len(self.numbers), len(self.points)), bool)
+        self.hits[: old.shape[0], : old.shape[1]] = old
         for rows, start, block in blocks:
-            hits[rows, start : start + block.shape[1]] = block
-        self.hits = hits
+            self.hits[rows, start : start + block.shape[1]] = block
 
     def cover(self, among: Sequence[int] | slice = slice(None)) -> Cover:
         weights = np.array([_WEIGHTS[target.kind] for target in self.numbers], np.int64)

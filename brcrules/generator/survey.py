@@ -29,19 +29,20 @@ _SAMPLES, _SNAPPED = 2000, 800  # in each region
 _SCREENING = 8  # cases of each of a few regions
 _COMMON = 0.04  # a mutant that this share of one region's samples kills is not tried in further regions
 _KEPT = 2  # of the smallest and of the richest cases that reach each target
-_SPELLED_REGIONS = 8
+_MANY_REGIONS = 12  # with more, each gets fewer samples and keeps fewer
+_SPELLED_RANK = 4
 
 
 class Ground:
     """One region, with the cases that are kept there as candidates."""
 
-    def __init__(self, region: Region, scope: Scope) -> None:
+    def __init__(self, region: Region, scope: Scope, crowded: bool) -> None:
         self.region = region
         self.judge = Judge(region.pack, scope, region.frame)
         self.sampler = Sampler(region, list(self.judge.sightings.edges))
         self.points = np.zeros((len(self.sampler.unknowns), 0), np.int64)
         self.has_errors = False
-        self.share = 8 if region.empty else 1  # little happens to an empty output
+        self.share = 8 if region.empty else 2 if crowded else 1  # little happens to an empty output
 
     def sow(self, rng: Rng) -> None:
         points = self.sampler.sample(rng, _SAMPLES // self.share)
@@ -77,7 +78,8 @@ class Survey:
         if not every:
             raise BrcError("no case of this space meets the pack's assumptions")
         self.scope = Scope.of(every, describe(pack, space)["dtypes"])
-        self.grounds = [Ground(region, self.scope) for region in every]
+        self.crowded = sum(not region.empty for region in every) > _MANY_REGIONS
+        self.grounds = [Ground(region, self.scope, self.crowded) for region in every]
         self.mutants = {target_of(mutant): mutant for mutant in mutants_of(pack)}
         self.targets = list(dict.fromkeys(t for g in self.grounds for t in g.judge.tests if t.kind != EXTRA))
         self.tell(f"sampling for {len(self.targets)} targets and {len(self.mutants)} mutants")
@@ -130,17 +132,16 @@ class Survey:
             ground.points = points[:, :_SCREENING]
             return
         self.reached.update(hits)
-        traits = ground.judge.traits(ground.sampler.given(points), points.shape[1])
+        traits = {} if self.crowded else ground.judge.traits(ground.sampler.given(points), points.shape[1])
         rows = np.array([*hits.values(), *(row for _, row in self.pairs(hits, traits))])
-        members = [np.flatnonzero(row) for row in rows]
         richness = np.zeros(points.shape[1], np.int64)
-        for cases in members:
+        for cases in map(np.flatnonzero, rows):
             richness[cases] += (1 << 16) // cases.size
         kept = np.arange(points.shape[1]) < _SCREENING  # these kill the mutants that were set aside
         for merit in (-ground.sampler.volume(points), richness):
             order = np.argsort(-merit, kind="stable")
             ranked = rows.take(order, axis=1)
-            for _ in range(_KEPT):
+            for _ in range(1 if self.crowded else _KEPT):
                 best = ranked.argmax(axis=1)
                 kept[order[best]] = True
                 ranked[np.arange(len(ranked)), best] = False
@@ -157,7 +158,9 @@ class Survey:
     def _spelled(self) -> dict[Target, Case]:
         """A case for each target that lies in how the shapes are written."""
         found: dict[Target, Case] = {}
-        for ground in self.grounds[:_SPELLED_REGIONS]:
+        for ground in [
+            g for g in self.grounds if g.region.rank <= _SPELLED_RANK and not g.region.empty
+        ] or self.grounds:
             order = np.argsort(ground.sampler.volume(ground.points), kind="stable")
             for k in (*order[:3], *order[:: len(order) // 16 + 1]):
                 for case in spellings(self.pack, self.space, ground.sampler.case(ground.points[:, k]), self.rng, 12):

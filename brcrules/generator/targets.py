@@ -65,7 +65,7 @@ class Scope:
             if pack.typer.types[nodes[0].key] != INT:
                 continue
             options = [T.values(value) for _, value in found]
-            if any(value in host.tried and value.hi == host.frame.out.rank - 1 for host, value in found):
+            if any(value in host.tried and value.hi == len(host.frame.out.dims) - 1 for host, value in found):
                 axes.append(name)
             elif None not in options and len(few := {v for some in options for v in some or ()}) <= T.FEW:
                 values[name] = sorted(few)
