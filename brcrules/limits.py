@@ -39,9 +39,11 @@ SIMULATED_MOVES = 1 << 36  # elements, in all transfers together
 
 # Exports and reports
 EXPORT_LIST_ITEMS = 1 << 17  # in one nested list of exported C++, which lives on the stack
-REPORT_CORES = 24
-REPORT_STEPS = 16
-REPORT_MAP_EXTENT = 1 << 24
+REPORT_CORES = 64  # drawn for one counterexample
+REPORT_STEPS = 12  # drawn for one core
+REPORT_SIMULATED_ELEMENTS = 1 << 22
+REPORT_MAP_EXTENTS = 56  # along one side of a map
+REPORT_ROWS = 200  # of one table about a suite
 
 # Conformance
 CONFORM_CASES = 1_000_000
