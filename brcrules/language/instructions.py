@@ -31,6 +31,7 @@ READS_MATCH = "reads_match_broadcast"
 LIMITS = "instruction_limits"
 NDDMA_RANK = "nddma_rank_fits"
 NO_EMPTY_BROADCAST = "no_empty_ub_broadcast"
+IN_GM = "it stays inside GM"
 KERNEL_PROPERTIES = {
     NDDMA_RANK: "One NDDMA transfer has at most five axes.",
     NO_EMPTY_BROADCAST: "No step issues a Broadcast between equal shapes.",
@@ -194,7 +195,7 @@ def bound_requirements(i: Instruction, inputs: Sequence[Tensor], allowance: Int)
 
     def in_gm(tensor: Tensor, offset: Int, length: Int) -> Requirement:
         end = T.add(tensor.numel, T.div(allowance, tensor.size))
-        return Requirement(IN_BOUNDS, T.and_(T.le(0, offset), T.le(T.add(offset, length), end)), "it stays inside GM")
+        return Requirement(IN_BOUNDS, T.and_(T.le(0, offset), T.le(T.add(offset, length), end)), IN_GM)
 
     if i.op == "nddma":
         forwards = T.and_(*(T.le(0, n) for n in (*i.extents, *i.src_strides, *i.dst_strides)))

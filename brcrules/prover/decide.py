@@ -162,9 +162,8 @@ class Decider:
             *deeper,
             *(["sizes", "persist"] if effort == ALL and not cases else []),
         ]
-        habit = (kind, bool(cases))
-        if kind is not None and self.solver.habits.get(habit) in tactics:
-            tactics.insert(0, tactics.pop(tactics.index(self.solver.habits[habit])))
+        habits = self.solver.habits.setdefault((kind, bool(cases)), set()) if kind else set()
+        tactics.sort(key=lambda tactic: tactic not in habits)
         for tactic in tactics:
             if tactic == "cases":
                 done = all(self._by_paths(case, effort, kind and (kind, "case")) for case in cases)
@@ -180,7 +179,8 @@ class Decider:
             else:
                 done = self._linear(goal, tactic)
             if done:
-                self.solver.habits[habit] = tactic
+                if tactic not in (EXACT, "persist"):  # these fit one region only, so they stay the last resort
+                    habits.add(tactic)
                 return True
         return False
 

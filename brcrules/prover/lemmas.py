@@ -1,6 +1,6 @@
 """Truths about multiplication that the linear form of a query has forgotten, chosen by what its model gets wrong.
 
-Nearly all are instances of one law: for z >= 0, `a >= t` gives `z * a >= z * t`, and so does `<=`. Every lemma
+Nearly all are instances of one law: for w >= 0, `a >= t` gives `w * a >= w * t`, and so does `<=`. Every lemma
 holds for all integers, whatever the query says, so adding one can never make a satisfiable query unsatisfiable.
 """
 
@@ -93,17 +93,18 @@ class Lemmas:
             size, value, result = self._value(z), self._sum(a), self._sum(a, z)
             if result == size * value:
                 continue
-            sign = -1 if size < 0 else 1
-            gaps = [(t, sign * (result - size * t)) for t in thresholds]
-            too_low = [t for t, gap in gaps if value >= t and gap < 0]
-            too_high = [t for t, gap in gaps if value <= t and gap > 0]
-            if too_low or too_high or size in (0, 1):
-                scale = Poly.of(z) * sign
-                scaled, wrong_sign = a * scale, self._below(z, 0) if sign > 0 else scale < 0
-                found += [wrong_sign | (a < t) | (scaled >= scale * t) for t in (thresholds if too_low else ())]
-                found += [wrong_sign | (a > t) | (scaled <= scale * t) for t in (thresholds if too_high else ())]
-                if not too_low and not too_high:
-                    found.append((scale != size) | (scaled == a * size))
+            least = max(-1, min(1, size))
+            if size == 0 or (size == 1 and not thresholds[0] <= value <= thresholds[-1]):
+                found.append((Poly.of(z) != size) | (a * Poly.of(z) == a * size))
+            # With w = z - 1, or w = -1 - z for a negative z: w >= 0, so w * (a - t) has the sign of a - t.
+            gaps = [(t, least * (result - size * t) - (value - t)) for t in thresholds if least]
+            too_low = any(value >= t and gap < 0 for t, gap in gaps)
+            too_high = any(value <= t and gap > 0 for t, gap in gaps)
+            if too_low or too_high:
+                w = Poly.of(z) * least - 1
+                scaled, wrong_sign = a * w, self._below(z, 1) if least > 0 else w < 0
+                found += [wrong_sign | (a < t) | (scaled >= w * t) for t in (thresholds if too_low else ())]
+                found += [wrong_sign | (a > t) | (scaled <= w * t) for t in (thresholds if too_high else ())]
         return found
 
     def _peeled(self) -> Iterator[Scaling]:

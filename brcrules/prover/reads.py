@@ -27,6 +27,26 @@ def reads_match(run: AnyStep) -> bool:
     return all(_store_is_right(run, instructions, k) for k, i in enumerate(instructions) if i.op == "store")
 
 
+def within_the_tile(run: AnyStep, load: Instruction) -> bool:
+    """The load reads only between the input's elements for the first and the last position of a stored box.
+
+    Broadcasting maps a position of the output to an element of the input, so such a load stays inside GM.
+    """
+    if load.op not in ("copy_in", "nddma"):
+        return False
+    x, out = load.tensor, run.frame.out
+    length = reach(load.extents, load.src_strides) if load.op == "nddma" else load.length
+    for store in (i for i in run.step.instructions or () if i.op == "store"):
+        if (box := run.box(store)) and box.fits_axes and not run.decider.region.empty:
+            span = reach([box.rows, *out.dims[box.axis + 1 :]], x.strides[box.axis :])
+            claims = [T.eq(load.offset, box.start_in(x)), T.le(length, span), T.le(0, run.step.allowance)]
+            if all(run.proves(load.when, claim, "within the tile", GLANCE) for claim in claims) and all(
+                run.proves([], claim, "the tile is inside", FAIR) for claim in (T.le(1, box.rows), *box.inside(out))
+            ):
+                return True
+    return False
+
+
 def _store_is_right(run: AnyStep, instructions: Sequence[Instruction], at: int) -> bool:
     box = run.box(instructions[at])
     doubts = []
@@ -124,6 +144,7 @@ class _Store:
             dst = strides_of(extents)
             src = tuple(T.ite(T.eq(n, 1), 0, s) for n, s in zip(writer.src_dims, strides_of(writer.src_dims)))
             needs = [T.or_(T.eq(n, 1), T.eq(n, extent)) for n, extent in zip(writer.src_dims, extents)]
+            needs.append(writer.source != writer.slot)
             needs.append(self.run.step.kernel.equal_broadcast == "copy" or T.not_(same_shapes(writer)))
         steps: list[list[Int]] = [[0] * len(strides) for _ in extents]  # of each grid axis along each of the transfer's
         sources: list[Int] = []
@@ -151,9 +172,9 @@ class _Store:
 
     def _is_expected(self, guard: list[Bool], x: Tensor, offset: Int, strides: Sequence[Int], kind: object) -> bool:
         if self.box:
-            start = T.total(map(T.mul, self.box.corner, x.strides))
             along = zip(self.extents, strides, x.strides[self.box.axis :])
-            claims = [T.eq(offset, start), *(T.or_(T.le(n, 1), T.eq(found, wanted)) for n, found, wanted in along)]
+            claims = [T.eq(offset, self.box.start_in(x))]
+            claims += [T.or_(T.le(n, 1), T.eq(found, wanted)) for n, found, wanted in along]
         else:
             single = T.le(self.extents[0], 1)
             scalar = T.and_(T.eq(offset, 0), T.or_(single, T.eq(strides[0], 0)))

@@ -27,7 +27,7 @@ class Solver:
         self.proofs: dict[str, str] = {}
         self.calls = 0  # queries that the cache could not answer
         self.timed_out = False
-        self.habits: dict[object, Any] = {}  # for each kind of goal, the tactic that last worked
+        self.habits: dict[object, set[object]] = {}  # for each kind of goal, the tactics that have worked
         self._version = (z3.get_full_version(), code_digest("prover/lemmas.py", "prover/solver.py"), seed)
 
     def linear(self, query: Query, rounds: int) -> str:

@@ -10,6 +10,7 @@ from ..evaluate.host import Attempt, Evaluation
 from ..language import terms as T
 from ..language.instructions import (
     IN_BOUNDS,
+    IN_GM,
     LIMITS,
     MOST_SLOTS,
     READS_MATCH,
@@ -22,7 +23,7 @@ from ..language.terms import Bool, Term
 from ..language.trace import CHECKS, OVERFLOW, Claim
 from ..language.values import Instruction
 from .decide import ALL, FAIR, GLANCE, Decider
-from .reads import reads_match
+from .reads import reads_match, within_the_tile
 from .steps import AnyStep, steps_of
 from .writes import written_once
 
@@ -125,7 +126,7 @@ class Survey:
         if name not in self.wanted.unreached:
             return False
         *guard, test = conditions or [True]
-        if name not in self.may_reach and self.decider.proves(guard, T.not_(test), ALL, ("reach", name)):
+        if name not in self.may_reach and self.decider.proves(guard, T.not_(test), FAIR, ("reach", name)):
             return True
         self.may_reach[name].append(T.and_(*conditions))
         return False
@@ -181,7 +182,9 @@ class Survey:
             self.doubt(Doubt(LIMITS, run.doubt, place))
         for instruction, need in _requirements(run):
             kind = (instruction.expr.span.line, need.says.partition("`")[0])
-            if self._open(need.name) and not run.proves(instruction.when, need.holds, kind):
+            if not self._open(need.name) or (need.says == IN_GM and within_the_tile(run, instruction)):
+                continue
+            if not run.proves(instruction.when, need.holds, kind):
                 self.doubt(Doubt(need.name, run.doubt, str(instruction.expr.span)))
         for name, holds in ((WRITTEN_ONCE, written_once), (READS_MATCH, reads_match)):
             run.doubt = T.and_(*run.assumed, *step.guard)

@@ -30,6 +30,9 @@ class Box:
         """A flat run of the output also reads as a box, but one that never moves along the outer axes."""
         return self.axis == 0 or any(c != 0 for c in self.corner[:-1])
 
+    def start_in(self, x: Tensor) -> Int:
+        return T.total(map(T.mul, self.corner, x.strides))
+
     def inside(self, out: Tensor) -> list[Bool]:
         ends = [*(T.add(c, 1) for c in self.corner[:-1]), T.add(self.corner[-1], self.rows)]
         return [*(T.le(0, c) for c in self.corner), *map(T.le, ends, out.dims)]
