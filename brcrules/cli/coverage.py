@@ -9,19 +9,36 @@ import click
 from ..generator.score import coverage
 from ..language.pack import load
 from .options import Settings, json_option, space_options
-from .scores import collect_less_often, max_elements_option, read_suite, score_lines, seed_option, space_of, tell
+from .scores import (
+    collect_less_often,
+    max_elements_option,
+    rank0_option,
+    read_suite,
+    score_lines,
+    seed_option,
+    space_of,
+    tell,
+)
 
 
 @click.command()
 @click.argument("pack")
 @click.argument("file")
 @max_elements_option
+@rank0_option
 @seed_option
 @click.option("--all", "everything", is_flag=True, help="Also list what is proved unreachable or equivalent.")
 @space_options
 @json_option
 def command(
-    pack: str, file: str, max_elements: int | None, seed: int, everything: bool, settings: Settings, as_json: bool
+    pack: str,
+    file: str,
+    max_elements: int | None,
+    rank0: bool,
+    seed: int,
+    everything: bool,
+    settings: Settings,
+    as_json: bool,
 ) -> int:
     """Score a suite by the rules, boundaries and mutants it reaches.
 
@@ -31,7 +48,7 @@ def command(
     collect_less_often()
     loaded, space = load(pack), space_of(settings, max_elements)
     cases, errors = read_suite(loaded, space, file)
-    score = coverage(loaded, cases, space, seed=seed, progress=tell)
+    score = coverage(loaded, cases, space, seed=seed, rank0=rank0, progress=tell)
     listed = ["impossible"] * everything + ["undecided", "missed"]
     click.echo(json.dumps(score.to_json()) if as_json else "\n".join(score_lines(score, listed)))
     return 1 if errors else 0

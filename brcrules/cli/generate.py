@@ -16,7 +16,16 @@ from ..generator.suite import generate
 from ..language.pack import load
 from ..space import Space
 from .options import Settings, space_options, warn
-from .scores import collect_less_often, max_elements_option, read_suite, score_lines, seed_option, space_of, tell
+from .scores import (
+    collect_less_often,
+    max_elements_option,
+    rank0_option,
+    read_suite,
+    score_lines,
+    seed_option,
+    space_of,
+    tell,
+)
 
 
 @click.command()
@@ -24,6 +33,7 @@ from .scores import collect_less_often, max_elements_option, read_suite, score_l
 @click.option("--format", "form", type=click.Choice([*FORMATS, "gtest"]), default="jsonl", show_default=True)
 @click.option("--max-cases", type=int, default=100, show_default=True, help="The most cases to write.")
 @max_elements_option
+@rank0_option
 @seed_option
 @click.option("--out", metavar="FILE", help="Write here, not to standard output.")
 @click.option("--extend", metavar="FILE", help="Write only the cases that this suite lacks.")
@@ -34,6 +44,7 @@ def command(
     form: str,
     max_cases: int,
     max_elements: int | None,
+    rank0: bool,
     seed: int,
     out: str | None,
     extend: str | None,
@@ -52,12 +63,12 @@ def command(
     if form != "jsonl":
         check_operator_name(name)
     if form.startswith("cann-bench"):
-        space = _without_complex(space)
+        space, rank0 = _without_complex(space), False  # so that the score is that of the file
     out = None if out == "-" else out
     if out is not None:
         _check_target(Path(out), extend, form)
     existing, errors = (None, 0) if extend is None else read_suite(loaded, space, extend)
-    suite = generate(loaded, space, max_cases=max_cases, seed=seed, extend=existing, progress=tell)
+    suite = generate(loaded, space, max_cases=max_cases, seed=seed, extend=existing, rank0=rank0, progress=tell)
     if out is not None and form != "gtest":
         written = save_cases(out, suite.cases, form, operator=name, pack=pack)
     else:

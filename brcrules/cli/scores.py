@@ -20,6 +20,9 @@ from ..space import Space
 from .options import Settings, warn
 
 max_elements_option = click.option("--max-elements", type=int, help="The largest output.  [default: 2^27]")
+rank0_option = click.option(
+    "--rank0/--no-rank0", default=True, help="Whether an input may have rank 0. In cann-bench none may."
+)
 seed_option = click.option(
     "--seed", type=int, default=0, show_default=True, help="The same seed gives the same result."
 )

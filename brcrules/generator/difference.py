@@ -13,7 +13,7 @@ from ..language import terms as T
 from ..language.pack import Pack
 from ..language.terms import Bool
 from ..language.trace import OVERFLOW, Claim, Guard
-from ..language.values import Choice, Slot, Value, alternatives
+from ..language.values import Slot, differ
 from .mutation import Mutant
 
 # Whether a condition is proved never to hold; the proof can take the unknowns listed case by case.
@@ -126,15 +126,3 @@ class Original:
             return False
         tests = (T.not_(T.eq(here, there)), T.and_(here, differ(a, b)))
         return all(never(T.and_(*theirs.guard, test), list(theirs.tried)) for test in tests)
-
-
-def differ(a: Value, b: Value) -> Bool:
-    if a is None or b is None or a == b:
-        return False
-    if isinstance(a, Choice) or isinstance(b, Choice):
-        return T.or_(*(T.and_(t, differ(x, y)) for s, x in alternatives(a) for t, y in alternatives(b, s)))
-    if isinstance(a, tuple):
-        return len(a) != len(b) or T.or_(*map(differ, a, b))
-    if isinstance(a, dict):
-        return T.or_(*(differ(a[name], b[name]) for name in a))
-    return T.not_(T.eq(a, b)) if isinstance(a, (int, T.Term)) else True

@@ -23,9 +23,10 @@ _USUAL_BITS = 26  # half of the samples stay below this, however large the space
 class Sampler:
     """Points are an int64 array (unknowns, cases). Those that it returns are in the region and meet the assumptions."""
 
-    def __init__(self, region: Region, edges: Sequence[Term]) -> None:
+    def __init__(self, region: Region, edges: Sequence[Term], rank0: bool = True) -> None:
         self.region, self.limit = region, region.space.max_elements
         self.assumed: list[Bool] = [T.not_(claim.broken) for claim in region.host.assumptions]
+        self.assumed += [] if rank0 else [T.le(1, rank) for rank in region.ranks]
         others = [*region.params.values(), *(t for x in region.frame.inputs for t in (*x.dims, x.dtype, x.rank))]
         self.unknowns = [t for t in T.walk([*region.extents, *others, *region.facts, region.variant]) if t.op == "var"]
         self._row = {term: k for k, term in enumerate(self.unknowns)}

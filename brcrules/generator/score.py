@@ -64,14 +64,21 @@ class Coverage:
 
 
 def coverage(
-    pack: Pack, cases: Iterable[Case], space: Space | None = None, *, seed: int = 0, progress: Progress | None = None
+    pack: Pack,
+    cases: Iterable[Case],
+    space: Space | None = None,
+    *,
+    seed: int = 0,
+    rank0: bool = True,
+    progress: Progress | None = None,
 ) -> Coverage:
     """Score cases against the rules, boundaries and mutants of a space: by default, the one of `generate`.
 
     A case takes the parameters that the space fixes, unless it has its own. It may lie outside the space.
+    Without `rank0`, the space has no input of rank 0.
     """
     given = list(cases)
-    survey = Survey(pack, space or DEVICE_SPACE, seed, progress)
+    survey = Survey(pack, space or DEVICE_SPACE, seed, rank0, progress)
     reached = reached_by(survey, given)
     settle(survey, reached)
     return coverage_of(survey, len(given), reached)
@@ -84,7 +91,7 @@ def coverage_of(survey: Survey, cases: int, reached: set[Target]) -> Coverage:
 
     targets = sorted(survey.targets, key=lambda target: KINDS.index(target.kind))
     goals = tuple(Goal(target.kind, str(target), target.place, status(target)) for target in targets)
-    return Coverage(survey.pack.name, describe(survey.pack, survey.space), cases, goals)
+    return Coverage(survey.pack.name, {**describe(survey.pack, survey.space), "rank0": survey.rank0}, cases, goals)
 
 
 def reached_by(survey: Survey, cases: Sequence[Case]) -> set[Target]:

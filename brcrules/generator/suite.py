@@ -17,7 +17,7 @@ from .cover import Cover
 from .points import distinct
 from .score import DEVICE_SPACE, Coverage, coverage_of, reached_by
 from .settle import settle
-from .spelling import spelled, spellings
+from .spelling import spelled
 from .survey import Progress, Survey, describe_target
 from .targets import BOUNDARY, COUNTEREXAMPLE, EXTRA, MUTANT, RULE, Target
 
@@ -45,17 +45,19 @@ def generate(
     max_cases: int = 100,
     seed: int = 0,
     extend: Iterable[Case] | None = None,
+    rank0: bool = True,
     progress: Progress | None = None,
 ) -> Suite:
     """Adversarial cases for a pack. The same seed gives the same suite.
 
     The default space is what one device can run: two inputs of one dtype, at most 2^27 elements, and every
-    parameter at its default. With `extend`, only what those cases lack is made.
+    parameter at its default. With `extend`, only what those cases lack is made. Without `rank0`, every input has
+    at least one axis.
     """
     if max_cases < 1:
         raise BrcError(f"a suite needs room for at least one case, not {max_cases}")
     existing = list(extend or ())
-    survey = Survey(pack, space or DEVICE_SPACE, seed, progress)
+    survey = Survey(pack, space or DEVICE_SPACE, seed, rank0, progress)
     reached = reached_by(survey, existing)
     settle(survey, reached)
     taken = {str(case.id) for case in existing}
@@ -147,7 +149,7 @@ class _Candidates:
 
 def _best_spelling(survey: Survey, case: Case, reached: set[Target]) -> tuple[Case, list[Target]]:
     """The way of writing the case that adds the most; as it is, if none adds anything."""
-    ways = spellings(survey.pack, survey.space, case, survey.rng, _SPELLINGS)
+    ways = survey.spellings(case, _SPELLINGS)
     options = [(way, list(dict.fromkeys(spelled(survey.pack, way)))) for way in ways]
     return max(options, key=lambda option: sum(_WEIGHTS[t.kind] for t in option[1] if t not in reached))
 

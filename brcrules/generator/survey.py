@@ -36,10 +36,10 @@ _SPELLED_RANK = 4
 class Ground:
     """One region, with the cases that are kept there as candidates."""
 
-    def __init__(self, region: Region, scope: Scope, crowded: bool) -> None:
+    def __init__(self, region: Region, scope: Scope, crowded: bool, rank0: bool) -> None:
         self.region = region
         self.judge = Judge(region.pack, scope, region.frame)
-        self.sampler = Sampler(region, list(self.judge.sightings.edges))
+        self.sampler = Sampler(region, list(self.judge.sightings.edges), rank0)
         self.points = np.zeros((len(self.sampler.unknowns), 0), np.int64)
         self.has_errors = False
         self.share = 8 if region.empty else 2 if crowded else 1  # little happens to an empty output
@@ -69,17 +69,19 @@ class Ground:
 class Survey:
     """`reached` has the targets for which a case was found. `settle` fills `impossible`, with proofs."""
 
-    def __init__(self, pack: Pack, space: Space, seed: int, progress: Progress | None = None) -> None:
+    def __init__(
+        self, pack: Pack, space: Space, seed: int, rank0: bool = True, progress: Progress | None = None
+    ) -> None:
         if not isinstance(seed, int) or seed < 0:
             raise BrcError(f"the seed must be a whole number from 0 up, not {seed}")
         self.pack, self.space, self.rng = pack, space, np.random.default_rng(seed)
-        self.tell = progress or (lambda _: None)
+        self.rank0, self.tell = rank0, progress or (lambda _: None)
         every = [region for region in regions(pack, space) if not _assumed_away(region)]
         if not every:
             raise BrcError("no case of this space meets the pack's assumptions")
         self.scope = Scope.of(every, describe(pack, space)["dtypes"])
         self.crowded = sum(not region.empty for region in every) > _MANY_REGIONS
-        self.grounds = [Ground(region, self.scope, self.crowded) for region in every]
+        self.grounds = [Ground(region, self.scope, self.crowded, rank0) for region in every]
         self.mutants = {target_of(mutant): mutant for mutant in mutants_of(pack)}
         self.targets = list(dict.fromkeys(t for g in self.grounds for t in g.judge.tests if t.kind != EXTRA))
         self.tell(f"sampling for {len(self.targets)} targets and {len(self.mutants)} mutants")
@@ -155,6 +157,10 @@ class Survey:
                     if (both := row & trait).any():
                         yield Target(EXTRA, describe_target(target), f"with {name}", target.place), both
 
+    def spellings(self, case: Case, tries: int) -> list[Case]:
+        ways = spellings(self.pack, self.space, case, self.rng, tries)
+        return [way for way in ways if self.rank0 or () not in way.shapes]
+
     def _spelled(self) -> dict[Target, Case]:
         """A case for each target that lies in how the shapes are written."""
         found: dict[Target, Case] = {}
@@ -163,7 +169,7 @@ class Survey:
         ] or self.grounds:
             order = np.argsort(ground.sampler.volume(ground.points), kind="stable")
             for k in (*order[:3], *order[:: len(order) // 16 + 1]):
-                for case in spellings(self.pack, self.space, ground.sampler.case(ground.points[:, k]), self.rng, 12):
+                for case in self.spellings(ground.sampler.case(ground.points[:, k]), 12):
                     found |= {t: case for t in spelled(self.pack, case) if t.kind != EXTRA and t not in found}
         return found
 

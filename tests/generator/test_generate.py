@@ -169,6 +169,13 @@ def test_the_pre_pass_is_exercised(tmp_path):
     assert max(len(shape) for case in cases_of(suite) for shape in case.shapes) == 4
 
 
+def test_without_rank_0_no_case_relies_on_it(tmp_path):
+    pack = load(write_pack(tmp_path, "n: i32 = 7 if inputs[0].rank == 0 else 3"))
+    suite = generate(pack, replace(SMALL, rank=1), rank0=False)
+    assert {plan(pack, case).plan["n"] for case in cases_of(suite)} == {3}
+    assert set(statuses(suite.coverage).values()) == {"reached", "impossible"}
+
+
 def test_a_space_with_no_unknowns(tmp_path):
     suite = generate(load(write_pack(tmp_path, "n: i32 = 1")), Space(rank=1, inputs=1, dtypes=["bool"], max_elements=1))
     assert {((),), ((0,),)} <= {case.shapes for case in cases_of(suite)} <= {((),), ((0,),), ((1,),)}
@@ -198,8 +205,9 @@ def test_a_seed_gives_one_file_in_every_process(path):
 def test_a_written_suite_scores_in_full(path, tmp_path):
     out = tmp_path / "cases.yaml"
     made = cli("generate", path, *OPTIONS, "--dtype", "int8,fp32,c64", "--format", "cann-bench", "--out", out)
+    assert "warning" not in made.stderr
     assert made.returncode == 0 and {e.case.dtypes[0] for e in read_cases(out)} == {"int8", "float32"}
-    score = json.loads(cli("coverage", path, out.with_suffix(".csv"), *OPTIONS, "--json").stdout)
+    score = json.loads(cli("coverage", path, out.with_suffix(".csv"), *OPTIONS, "--no-rank0", "--json").stdout)
     assert score["counts"]["mutant"]["reached"] > 60 and not any(c["missed"] for c in score["counts"].values())
     before = out.read_text()
     again = cli("generate", path, "--extend", out, "--out", out)
