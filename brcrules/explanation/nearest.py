@@ -3,47 +3,31 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import chain, islice
 
-from ..case import Case
 from ..evaluate.host import Evaluation
 from ..evaluate.region import Region
 from ..evaluate.row import plan_and_trace
-from ..evaluate.step import evaluate_step, kernels_of
 from ..language import terms as T
 from ..language.graph import Node
 from ..language.pack import Pack
 from ..language.terms import Bool, Int
+from ..prover.claims import probes
 from ..prover.decide import GLANCE, Decider
+from ..prover.smallest import example_where
 from ..prover.solver import Solver
 from ..prover.steps import steps_of
+from ..prover.subject import Example
 
-_REPLAYED_STEPS = 1000
 
-
-def fires(pack: Pack, rule: Node, case: Case) -> bool:
-    """Replays a case. A kernel's rule is looked for in a sample of the steps, the first and the last among them."""
-    row, host = plan_and_trace(pack, case)
+def fires(pack: Pack, rule: Node, example: Example) -> bool:
+    """Replays an example. A kernel's rule is looked for in its step, and in the first and last ones."""
+    row, host = plan_and_trace(pack, example.case)
     if host is None or row.status == "error":
         return False
-    if pack.in_kernel(rule):
-        attempts = [a for trace in islice(_steps(host, rule), _REPLAYED_STEPS) for a in trace.attempts]
-    else:
-        attempts = [*host.attempts, *host.rejects]
-    return any(attempt.node is rule and attempt.test for attempt in attempts)
-
-
-def _steps(host: Evaluation, rule: Node) -> Iterator[Evaluation]:
-    def ends_first(count: Int | None, most: int) -> list[int]:
-        every = range(count if isinstance(count, int) else 0)
-        return list(dict.fromkeys(chain(every[:4], every[-4:], every[:most])))
-
-    for kernel in (kernel for kernel in kernels_of(host) if kernel.key == rule.block):
-        for core in ends_first(next(evaluate_step(host, kernel, 0, 0)).cores, _REPLAYED_STEPS):
-            for step in ends_first(next(evaluate_step(host, kernel, core, 0)).steps, _REPLAYED_STEPS // 8):
-                yield next(evaluate_step(host, kernel, core, step)).trace
+    traces = [step.trace for _, step in probes(host, example.step)] if pack.in_kernel(rule) else [host]
+    return any(a.node is rule and a.test for trace in traces for a in (*trace.attempts, *trace.rejects))
 
 
 @dataclass
@@ -63,31 +47,31 @@ class Search:
         attempts = (a for trace in traces for a in (*trace.attempts, *trace.rejects) if a.node is self.rule)
         self.conditions = [c for a in attempts if (c := T.and_(*host.assumed, a.fires)) is not False]
 
-    def find(self, bound: Bool = True) -> Case | None:
+    def find(self, bound: Bool = True) -> Example | None:
         """A replayed case that is within the bound."""
         for condition in list(self.conditions):
-            case, none = self._solve(T.and_(condition, bound))
-            if case is not None:
-                return case
+            example, none = self._solve(T.and_(condition, bound))
+            if example is not None:
+                return example
             if none and bound is True:
                 self.conditions.remove(condition)
             self.sure &= none
         return None
 
-    def _solve(self, condition: Bool) -> tuple[Case | None, bool]:
+    def _solve(self, condition: Bool) -> tuple[Example | None, bool]:
         if time.monotonic() > self.deadline:
             return None, False
         pack, (*guard, last) = self.region.pack, T.conjuncts(condition) or [True]
         if self.decider.proves(guard, T.not_(last), GLANCE):
             return None, True
-        case, none = self.decider.solve(condition)
-        if case is not None and not fires(pack, self.rule, case):  # most likely it ends in an error first
+        example, none = example_where(self.decider, condition)
+        if example is not None and not fires(pack, self.rule, example):  # most likely it ends in an error first
             errors = (check.broken for check in self.region.host.errors)
-            case, none = self.decider.solve(T.and_(condition, T.not_(T.or_(*errors))))
-            case = case if case is not None and fires(pack, self.rule, case) else None
-        return case, none or (case is None and self.decider.proves(guard, T.not_(last)))
+            example, none = example_where(self.decider, T.and_(condition, T.not_(T.or_(*errors))))
+            example = example if example is not None and fires(pack, self.rule, example) else None
+        return example, none or (example is None and self.decider.proves(guard, T.not_(last)))
 
-    def nearest(self, found: Case, given: Evaluation) -> Case:
+    def nearest(self, found: Example, given: Evaluation) -> Example:
         """Improve on a case: first the fewest things changed, then the smallest change in them."""
         numbers, choices = self._counterparts(given)
         changes = T.total(T.ite(T.eq(ours, theirs), 0, 1) for ours, theirs in (*numbers, *choices))
@@ -98,10 +82,10 @@ class Search:
             bound = T.le(cost, self._cost_of(cost)(found))
         return found
 
-    def _cost_of(self, cost: Int) -> Callable[[Case], int]:
-        return lambda case: int(T.Rewriter(self.region.assignment(case))(cost))
+    def _cost_of(self, cost: Int) -> Callable[[Example], int]:
+        return lambda example: int(T.Rewriter(self.region.assignment(example.case))(cost))
 
-    def _least(self, cost: Int, bound: Bool, best: Case) -> Case:
+    def _least(self, cost: Int, bound: Bool, best: Example) -> Example:
         cost_of, low = self._cost_of(cost), 0
         while low < (high := cost_of(best)):
             middle = min((low + high - 1) // 2, 16 * low + 1)  # the answer tends to be small

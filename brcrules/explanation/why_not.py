@@ -20,6 +20,7 @@ from ..language.graph import Node
 from ..language.pack import Pack
 from ..profiles import Operator, Variant
 from ..prover.solver import Solver
+from ..prover.subject import Example
 from ..prover.text import command_for
 from ..space import Space, describe, show_range
 from .account import Line, show_inputs, wrapped
@@ -87,8 +88,9 @@ class _Question:
 
     def answer(self) -> WhyNot:
         result = WhyNot(self.rule.name, "unknown", self.stated)
-        if fires(self.pack, self.rule, self.case):
-            return replace(result, status="fires", case=self.case, minimal=True)
+        already = replace(result, status="fires", case=self.case, minimal=True)
+        if fires(self.pack, self.rule, Example(self.case)):
+            return already
         nothing_nearer = never = True
         dead: dict[tuple[int, int, bool], bool] = {}
         for number, (space, inputs) in enumerate(self._spaces()):
@@ -102,8 +104,11 @@ class _Question:
                 if dead.get(kind):
                     continue
                 search = self._search(space, kind)
-                if (found := search.find()) is not None:
-                    found = self._tidied(search.nearest(found, self.given))
+                if (example := search.find()) is not None:
+                    example = search.nearest(example, self.given)
+                    if fires(self.pack, self.rule, replace(example, case=self.case)):  # in a step not tried above
+                        return already
+                    found = self._tidied(example)
                     minimal = nothing_nearer and search.sure
                     return replace(result, status="found", case=found, changed=self._changed(found), minimal=minimal)
                 nothing_nearer &= search.sure
@@ -128,8 +133,9 @@ class _Question:
         ranks = sorted(range(1, self.stated["rank"][1] + 1), key=lambda rank: abs(rank - len(self.dims)))
         return [(inputs, rank, empty) for empty in (0 in self.dims, 0 not in self.dims) for rank in ranks]
 
-    def _tidied(self, found: Case) -> Case:
+    def _tidied(self, example: Example) -> Case:
         """Written as the given case is: no parameters at their defaults, and no more leading ones."""
+        found = example.case
         defaults = {name: self.pack.params[name].expr for name in found.params if name not in self.case.params}
         plain = {name for name, e in defaults.items() if e.kind == "const" and e.value == found.params[name]}
         found = replace(found, params={name: value for name, value in found.params.items() if name not in plain})
@@ -138,7 +144,8 @@ class _Question:
             while len(given) < min(len(shapes[k]), max(map(len, self.case.shapes))) and shapes[k][0] == 1:
                 shapes[k] = shapes[k][1:]
         shorter = replace(found, shapes=tuple(shapes))
-        return shorter if self.pack.prepare.align == "right" and fires(self.pack, self.rule, shorter) else found
+        same = self.pack.prepare.align == "right" and fires(self.pack, self.rule, replace(example, case=shorter))
+        return shorter if same else found
 
     def _uncollapsed(self, found: Case) -> list[Shape]:
         """The solver sees shapes after the pre-pass. Where it kept their rank, give them the case's axes again."""

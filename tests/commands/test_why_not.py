@@ -58,6 +58,7 @@ def test_another_number_of_inputs():
 def test_the_other_answers():
     pack = pack_of(PACK)
     assert why_not(pack, CASE, "rest").status == "fires"
+    assert why_not(pack, Case.of([[50, 12], [12]]), "late").status == "fires"
     assert why_not(pack, CASE, "hidden", seconds=0).status == "unknown"
     never = why_not(pack, CASE, "hidden")
     assert never.status == "never" and "n 1..100, assuming small_n" in " ".join(str(never).split())
