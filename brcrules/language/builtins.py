@@ -160,7 +160,12 @@ builtin("reversed", None, items=None)(lambda t, e, items: sized(t, e, items[::-1
 
 
 def _cast(width: str) -> Run:
-    return lambda trace, expr, x: fit(trace, expr, x, width)
+    def run(trace: Trace, expr: Expr, x: Int) -> Int:
+        fit(trace, expr, x, width)
+        # Past the check an unsigned value is not negative, and saying so spares the checks on all that follows.
+        return T.maximum(x, 0) if WIDTHS[width][0] == 0 else x
+
+    return run
 
 
 for _width in WIDTHS:

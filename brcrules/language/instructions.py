@@ -186,6 +186,10 @@ def written(i: Instruction) -> Int:
 
 def in_slot(slot: Slot, tensor: Tensor, length: Int) -> Requirement:
     # A slot is whole blocks, so the padding of a last block fits whenever the data does.
+    if isinstance(length, T.Term) and length.op == "mul" and length.args[1] == T.div(BLOCK, tensor.size):
+        blocks = length.args[0]
+        if isinstance(blocks, T.Term) and blocks.op == "cdiv" and blocks.args[1] == length.args[1]:
+            length = blocks.args[0]
     fits = T.and_(T.le(1, slot.copies), T.le(T.mul(length, tensor.size), slot.bytes))
     return Requirement(IN_BOUNDS, fits, f"it stays inside the slot `{slot.name}`")
 

@@ -154,11 +154,18 @@ def _greater(a: Int, b: Int) -> Int | None:
     return a if a is b or bounds(a)[0] >= bounds(b)[1] else b if bounds(b)[0] >= bounds(a)[1] else None
 
 
+def _exact_quotient(a: Int, b: Int) -> Int | None:
+    if b == 1:
+        return a
+    cancels = isinstance(a, Term) and a.op == "mul" and a.args[1] == b and bounds(b)[0] >= 1
+    return a.args[0] if cancels else None  # type: ignore[union-attr]
+
+
 add = _binary("add", lambda a, b: b if a == 0 else a if b == 0 else None)
 sub = _binary("sub", lambda a, b: a if b == 0 else 0 if a is b else None)
 mul = _binary("mul", lambda a, b: b if a == 1 else a if b == 1 else None)
-div = _binary("div", lambda a, b: a if b == 1 else None)
-cdiv = _binary("cdiv", lambda a, b: a if b == 1 else None)
+div = _binary("div", _exact_quotient)
+cdiv = _binary("cdiv", _exact_quotient)
 mod = _binary("mod", lambda a, b: None)
 minimum = _binary("min", _lesser)
 maximum = _binary("max", _greater)

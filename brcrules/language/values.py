@@ -141,4 +141,3 @@ def differ(a: Value, b: Value) -> Bool:
     if isinstance(a, dict):
         return T.or_(*(differ(a[name], b[name]) for name in a))
     return T.not_(T.eq(a, b)) if isinstance(a, (int, Term)) else True
-

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 from ..language import terms as T
@@ -57,6 +58,26 @@ class Context:
         if (term, other) not in self._children:
             self._children[term, other] = Context(self, {term: other}, [T.eq(term, other)])
         return self._children[term, other]
+
+
+@lru_cache(4096)
+def flags_in(test: Bool) -> tuple[Term, ...]:
+    return tuple(t for t in T.walk([test]) if t.op == "var" and t.is_bool)
+
+
+@lru_cache(4096)
+def forced_by_folding(test: Term) -> dict[Term, bool]:
+    """The value of each flag whose other value makes the test plainly false."""
+    opened = _opened(test)
+    settings = ((flag, value) for flag in flags_in(opened) for value in (False, True))
+    return {flag: not value for flag, value in settings if T.Rewriter({flag: value})(opened) is False}
+
+
+def _opened(test: Bool) -> Bool:
+    if isinstance(test, Term) and test.op in ("and", "or", "not"):
+        result: Bool = T.BUILD[test.op](*map(_opened, test.args))
+        return result
+    return by_cases(test) if isinstance(test, Term) else test
 
 
 def without_not(test: Term) -> Term:

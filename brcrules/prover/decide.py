@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from typing import Any
@@ -11,7 +12,7 @@ from ..evaluate.interpreter import options_of
 from ..evaluate.region import Region
 from ..language import terms as T
 from ..language.terms import Bool, Term
-from .context import Context, without_not
+from .context import Context, flags_in, forced_by_folding, without_not
 from .encode import Encoder
 from .polynomial import FALSE, Poly
 from .query import Query
@@ -64,8 +65,10 @@ class Decider:
                 self.paths.update({_subject(test): None for test in tests if isinstance(test, Term)})
         self.lemmas: list[tuple[tuple[Bool, ...], Bool]] = []
         self._never: list[tuple[tuple[Bool, ...], Bool]] = []
+        self._excluded: list[frozenset[Bool]] = []
         self._equal: list[tuple[tuple[Bool, ...], Term, Term]] = []
         self._views: dict[Context, View] = {}
+        self._forbidden: dict[tuple[Context, Term, Term], bool] = {}
         self._answers: dict[tuple[Any, ...], bool] = {}
 
     def proves(self, guard: Sequence[Bool], claim: Bool, effort: int = ALL, kind: object = None) -> bool:
@@ -73,6 +76,8 @@ class Decider:
 
         Goals of one `kind` tend to yield to the same tactic, which is then tried first.
         """
+        if self._excluded and any(map({p for test in guard for p in T.conjuncts(test)}.issuperset, self._excluded)):
+            return True
         context, rest = self.context(guard)
         parts = T.conjuncts(context.simplify(claim))
         return all(self._by_paths(Goal(context, rest, part), effort, kind) for part in parts)
@@ -93,6 +98,10 @@ class Decider:
         """Drop all but the first `keep` lemmas, once the part of the pack that the others speak of is done."""
         del self.lemmas[keep:]
         self._views.clear()
+
+    def exclude(self, conditions: Sequence[Bool]) -> None:
+        """These are proved never to hold together, so a claim that has them all in its guard needs no proof."""
+        self._excluded.append(frozenset(part for test in conditions for part in T.conjuncts(test)))
 
     def rule_out(self, guard: Sequence[Bool], test: Bool) -> None:
         """A test is proved never to hold under this guard, so its branch can be cut from every term."""
@@ -146,25 +155,41 @@ class Decider:
             return True
         if cases := self._cases(goal, self.paths, everywhere=True):
             return all(self._by_paths(case, effort, kind) for case in cases)
+        if (claim := self._with_forced_flags(goal)) is not goal.claim:
+            parts = T.conjuncts(claim)
+            return all(self._by_paths(Goal(goal.context, goal.guard, part), effort, kind) for part in parts)
         key = (goal.context, goal.claim, *goal.guard)
         if key not in self._answers and self._by_tactics(goal, effort, kind):
             self._answers[key] = True
         return key in self._answers
 
+    def _with_forced_flags(self, goal: Goal) -> Bool:
+        """The claim with each flag set that one condition of the guard decides, as a mode does an input's axes."""
+        used = flags_in(goal.claim)
+        forced: dict[Term, bool] = {}
+        for test in goal.guard if used else ():
+            forced |= forced_by_folding(test)
+            if test.op == "eq" and not T.values(test.args[0]):  # such as two strides, or two sizes
+                forced |= {flag: False for flag in used if flag in flags_in(test) and self._forbids(goal, test, flag)}
+        result: Bool = T.Rewriter(forced)(goal.claim) if forced else goal.claim
+        return result
+
+    def _forbids(self, goal: Goal, test: Term, flag: Term) -> bool:
+        if (key := (goal.context, test, flag)) not in self._forbidden:
+            alone = Goal(goal.context, [T.Rewriter({flag: True})(test), flag], False)
+            self._forbidden[key] = alone.trivial or self._linear(alone, Cut(0, 0, True))
+        return self._forbidden[key]
+
     def _by_tactics(self, goal: Goal, effort: int, kind: object) -> bool:
         if self._view(goal.context).ranged(goal.claim, goal.guard) is True:
             return True
         cases = self._cases(goal, self.choices) or self._cases(goal, self.choices, everywhere=True)
-        deeper = ["cases"] if cases else _MIDDLE if effort == GLANCE else [*_MIDDLE, *_DEEP]
-        tactics: list[Any] = [
-            "termwise",
-            *_SHALLOW,
-            *deeper,
-            *(["sizes", "persist"] if effort == ALL and not cases else []),
-        ]
-        habits = self.solver.habits.setdefault((kind, bool(cases)), set()) if kind else set()
-        tactics.sort(key=lambda tactic: tactic not in habits)
+        deeper = (_MIDDLE, [*_MIDDLE, *_DEEP], [*_MIDDLE, "sizes", *_DEEP, "persist"])[effort]
+        tactics: list[Any] = ["termwise", *_SHALLOW, *(["cases"] if cases else deeper)]
+        habits: Counter[object] = self.solver.habits.setdefault((kind, bool(cases)), Counter()) if kind else Counter()
+        tactics.sort(key=lambda tactic: habits[tactic] <= 0)
         for tactic in tactics:
+            calls = self.solver.calls
             if tactic == "cases":
                 done = all(self._by_paths(case, effort, kind and (kind, "case")) for case in cases)
             elif tactic == "termwise":
@@ -180,8 +205,9 @@ class Decider:
                 done = self._linear(goal, tactic)
             if done:
                 if tactic not in (EXACT, "persist"):  # these fit one region only, so they stay the last resort
-                    habits.add(tactic)
+                    habits[tactic] = max(1, min(3, habits[tactic] + 1))
                 return True
+            habits[tactic] -= self.solver.calls > calls  # a failure that the cache knew costs nothing
         return False
 
     def _query(self, goal: Goal, cut: Cut, lemmas: bool = True) -> Query:
@@ -241,6 +267,7 @@ class Decider:
 
     def _alike(self, roots: Sequence[Bool]) -> Iterator[tuple[Term, Term]]:
         divisions = [t for t in T.walk(roots) if t.op in ("div", "mod", "cdiv") and isinstance(t.args[1], Term)]
+        divisions = list(filter(self.encoder.stepwise, divisions))
         for a, b in sorted(combinations(divisions, 2), key=lambda pair: divisions.index(pair[1])):
             if a.op == b.op and a.args[1] is b.args[1]:
                 yield a, b
@@ -281,7 +308,8 @@ def _few_valued_factors(claim: Bool) -> list[Term]:
     """Such as an element size. Once they are constants, rounding to an alignment is linear."""
     operands = (x for term in T.walk([claim]) if term.op in ("div", "cdiv", "mod") for x in term.args[1:])
     factors = (x for term in T.walk([claim]) if term.op == "mul" for x in term.args)
-    return [x for x in dict.fromkeys((*operands, *factors)) if isinstance(x, Term) and x.values and x.lo >= 1]
+    few = [x for x in dict.fromkeys((*operands, *factors)) if isinstance(x, Term) and x.values and x.lo >= 1]
+    return sorted(few, key=lambda x: (len(x.values or ()), -x.id))  # the last goes first, and settles the most
 
 
 def _subject(test: Term) -> Term:

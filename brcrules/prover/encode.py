@@ -77,10 +77,10 @@ class Encoder:
             by_constant = term.op in ("div", "cdiv", "mod") and not isinstance(term.args[1], Term)
             by_flag = term.op == "ite" and term.args[0].op == "var"
             free = by_constant or (by_flag and all(not isinstance(a, Term) or a.op == "var" for a in term.args))
-            self._levels[atom] = "free" if free else "step" if self._stepwise(term) else "host"
+            self._levels[atom] = "free" if free else "step" if self.stepwise(term) else "host"
         return self._levels[atom]
 
-    def _stepwise(self, root: Term) -> bool:
+    def stepwise(self, root: Term) -> bool:
         for term in T.walk([root], self._walked):
             if term in (CORE, STEP) or not self._of_step.isdisjoint(term.args):
                 self._of_step.add(term)

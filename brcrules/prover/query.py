@@ -115,7 +115,7 @@ class Query:
         low, high = self._encoder.range(tuple(sorted([atom for k in monomial for atom in self.groups[k]])))
         if self._bounded:
             return low, high
-        return min(low, 1) if low >= 0 else None, None
+        return min(low, 2) if low >= 0 else None, None
 
     def values(self, atom: int) -> list[int]:
         """An atom's possible values, if they are few."""

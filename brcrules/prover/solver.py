@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections import Counter
 from typing import Any
 
 import z3
@@ -27,7 +28,7 @@ class Solver:
         self.proofs: dict[str, str] = {}
         self.calls = 0  # queries that the cache could not answer
         self.timed_out = False
-        self.habits: dict[object, set[object]] = {}  # for each kind of goal, the tactics that have worked
+        self.habits: dict[object, Counter[object]] = {}  # for each kind of goal, how each tactic has done lately
         self._version = (z3.get_full_version(), code_digest("prover/lemmas.py", "prover/solver.py"), seed)
 
     def linear(self, query: Query, rounds: int) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ..evaluate.host import Attempt, Evaluation
@@ -15,7 +15,6 @@ from ..language.instructions import (
     MOST_SLOTS,
     READS_MATCH,
     WRITTEN_ONCE,
-    Requirement,
     bound_requirements,
     limit_requirements,
 )
@@ -127,6 +126,7 @@ class Survey:
             return False
         *guard, test = conditions or [True]
         if name not in self.may_reach and self.decider.proves(guard, T.not_(test), FAIR, ("reach", name)):
+            self.decider.exclude(conditions)
             return True
         self.may_reach[name].append(T.and_(*conditions))
         return False
@@ -180,17 +180,26 @@ class Survey:
         few_slots = T.le(T.total(slot.copies for slot in step.slots), MOST_SLOTS)
         if self._open(LIMITS) and not run.holds([*run.assumed, *step.guard], few_slots, "slots"):
             self.doubt(Doubt(LIMITS, run.doubt, place))
-        for instruction, need in _requirements(run):
-            kind = (instruction.expr.span.line, need.says.partition("`")[0])
-            if not self._open(need.name) or (need.says == IN_GM and within_the_tile(run, instruction)):
-                continue
-            if not run.proves(instruction.when, need.holds, kind):
-                self.doubt(Doubt(need.name, run.doubt, str(instruction.expr.span)))
+        for instruction in step.instructions or ():
+            if run.context.simplify(T.and_(*instruction.when)) is not False:
+                self._instruction(run, instruction)
         for name, holds in ((WRITTEN_ONCE, written_once), (READS_MATCH, reads_match)):
             run.doubt = T.and_(*run.assumed, *step.guard)
             if self._open(name) and not self.decider.region.empty and not holds(run):
                 self.doubt(Doubt(name, run.doubt, place, exact=False))
         self.decider.forget(known)
+
+    def _instruction(self, run: AnyStep, i: Instruction) -> None:
+        bounds = [*bound_requirements(i, run.frame.inputs, run.step.allowance)]
+        fitting: list[Bool] = []  # what fits a slot is far below most limits
+        for need in (*bounds, *limit_requirements(i, run.step.kernel.equal_broadcast)):
+            if not self._open(need.name) or (need.says == IN_GM and within_the_tile(run, i)):
+                continue
+            guard = [*i.when, *(fitting if need.name == LIMITS else ())]
+            if not run.proves(guard, need.holds, (i.expr.span.line, need.says.partition("`")[0])):
+                self.doubt(Doubt(need.name, run.doubt, str(i.expr.span)))
+            elif need.name == IN_BOUNDS and need.says != IN_GM:
+                fitting.append(need.holds)
 
     def _learn_from(self, run: AnyStep, store: Instruction) -> None:
         """The loads are no larger than the store, so what holds for it is most of what they need."""
@@ -205,11 +214,3 @@ class Survey:
 
 def _guard(claim: Claim) -> list[Bool]:
     return [*claim.assumed, *claim.guard]
-
-
-def _requirements(run: AnyStep) -> Iterator[tuple[Instruction, Requirement]]:
-    step = run.step
-    for instruction in step.instructions or ():
-        if run.context.simplify(T.and_(*instruction.when)) is not False:
-            yield from ((instruction, r) for r in limit_requirements(instruction, step.kernel.equal_broadcast))
-            yield from ((instruction, r) for r in bound_requirements(instruction, run.frame.inputs, step.allowance))
