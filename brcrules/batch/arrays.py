@@ -100,6 +100,19 @@ class Program:
         return [values[place] for place in self._roots]
 
 
+class Values:
+    """Terms on one set of cases. Every value is kept, so a further term costs only what is new in it."""
+
+    def __init__(self, given: Mapping[Term, Any]) -> None:
+        self._known = dict(given)
+
+    def of(self, root: Any) -> Array:
+        new = [term for term, operands in _ordered([root], self._known) if operands is not None]
+        *values, result = Program([*new, root], self._known).run(self._known)
+        self._known.update(zip(new, values))
+        return result
+
+
 def _ordered(roots: Sequence[Any], inputs: Collection[Term]) -> Iterable[tuple[Term, Sequence[Any] | None]]:
     """Each term after its operands; None stands for those of a term whose value is given."""
     seen: set[Term] = set()
@@ -132,6 +145,8 @@ def _actual(values: Array) -> Range:
 def _compute(term: Term) -> Compute:
     if term.op in ("and", "or"):
         join = np.logical_and if term.op == "and" else np.logical_or
+        if len(term.args) == 2:
+            return join
         return lambda *clauses: reduce(join, clauses) if clauses else np.asarray(term.op == "and")
     if term.op == "not":
         return np.logical_not
@@ -188,6 +203,8 @@ def _unbounded(op: str, kind: np.dtype[Any]) -> Compute:
         ranges = [_actual(a), _actual(b)]
         work = dtype_for(*ranges, (0, 0) if test else OPERATORS[op].bounds(*ranges))
         result: Array
+        if work is _EXACT and op == "mul" and _product_fits(a, b):
+            work = np.dtype(np.int64)
         if work is _EXACT and not test:
             result = np.asarray(np.frompyfunc(OPERATORS[op].apply, 2, 1)(a.astype(object), b.astype(object)), object)
         else:
@@ -196,6 +213,11 @@ def _unbounded(op: str, kind: np.dtype[Any]) -> Compute:
         return widened(result) if kind is _EXACT else result.astype(kind)
 
     return compute
+
+
+def _product_fits(a: Array, b: Array) -> bool:
+    """Large factors seldom meet in one case. The margin is far wider than the rounding error."""
+    return _EXACT not in (a.dtype, b.dtype) and bool(np.abs(np.multiply(a, b, dtype=np.float64)).max() < 2.0**62)
 
 
 def _fixed_in(search: Term) -> list[Term]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from ..batch.compiled import status_of
@@ -10,6 +10,7 @@ from ..errors import BrcError
 from ..evaluate.frame import Frame
 from ..evaluate.host import Attempt, Evaluation
 from ..language import terms as T
+from ..language.graph import Node
 from ..language.pack import Pack
 from ..language.terms import Bool
 from ..language.trace import OVERFLOW, Claim, Guard
@@ -39,11 +40,22 @@ class _Visit:
     stopped: bool
 
 
+class InRegion(Evaluation):
+    """Stops at a reject whose test is one of the `facts`, as with empty outputs: nothing after it matters."""
+
+    facts: Collection[Bool] = ()
+
+    def _reject(self, node: Node) -> None:
+        super()._reject(node)
+        self.stopped |= self.rejects[-1].test in self.facts
+
+
 class Original:
     """The pack's evaluation in one frame, node by node."""
 
-    def __init__(self, pack: Pack, frame: Frame, symbolic: bool) -> None:
-        self.host = host = Evaluation(pack, frame, symbolic)
+    def __init__(self, pack: Pack, frame: Frame, symbolic: bool, facts: Collection[Bool] = ()) -> None:
+        self.host = host = InRegion(pack, frame, symbolic)
+        host.facts = facts
         self.visits: dict[str, _Visit] = {}
         for key in pack.host_order:
             if host.stopped:
@@ -88,7 +100,8 @@ class Original:
 
     def _rerun(self, mutant: Mutant, keys: list[str], never: Never | None) -> tuple[Evaluation, set[str]]:
         ours = self.host
-        theirs = Evaluation(mutant.pack, ours.frame, ours.symbolic)
+        theirs = InRegion(mutant.pack, ours.frame, ours.symbolic)
+        theirs.facts = ours.facts
         stale, changed = {mutant.key}, set()
         for key in keys:
             visit = self.visits.get(key)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
 from ..batch.arrays import Array, Program
 from ..errors import BrcError
 from ..evaluate.frame import Frame
-from ..language import terms as T
 from ..language.pack import Pack
 from ..language.terms import Bool, Term
 from .difference import Original
@@ -24,9 +23,11 @@ def target_of(mutant: Mutant) -> Target:
 
 
 class Judge:
-    def __init__(self, pack: Pack, scope: Scope, frame: Frame, symbolic: bool = True) -> None:
-        self.sightings = Sightings(pack, scope).watch(frame, symbolic)
-        self.original = Original(pack, frame, symbolic)
+    def __init__(
+        self, pack: Pack, scope: Scope, frame: Frame, symbolic: bool = True, facts: Collection[Bool] = ()
+    ) -> None:
+        self.sightings = Sightings(pack, scope).watch(frame, symbolic, facts)
+        self.original = Original(pack, frame, symbolic, facts)
         self.tests = {target: self.sightings.reached(target) for target in self.sightings.conditions}
         self._programs: list[tuple[list[Target], Program]] = []
         self._compiled: dict[Target, Bool] = {}
@@ -52,13 +53,17 @@ class Judge:
         return dict(zip(traits, holds(Program(list(traits.values())), given, count)))
 
 
+def probed(given: Mapping[Term, Array]) -> dict[Term, Array]:
+    """With the probed cores and steps along a first axis."""
+    assert isinstance(CORE, Term) and isinstance(STEP, Term)
+    return {**given, **dict(zip((CORE, STEP), np.array(PROBES).T[:, :, None]))}
+
+
 def holds(program: Program, given: Mapping[Term, Array], count: int) -> Array:
     """Whether each of the program's conditions holds in each case, at any probed core and step."""
-    assert isinstance(CORE, T.Term) and isinstance(STEP, T.Term)
-    probes = dict(zip((CORE, STEP), np.array(PROBES).T[:, :, None]))
     parts = []
     for start in range(0, max(count, 1), _CHUNK):
-        values = program.run({**{term: array[start : start + _CHUNK] for term, array in given.items()}, **probes})
+        values = program.run(probed({term: array[start : start + _CHUNK] for term, array in given.items()}))
         parts.append(np.empty((len(values), min(_CHUNK, count - start)), bool))
         for k, value in enumerate(values):
             parts[-1][k] = value.any(axis=0) if value.ndim == 2 else value

@@ -171,7 +171,7 @@ class Sampler:
             return result
 
         def edges(values: Array) -> list[Array]:
-            return [np.broadcast_to(v, count) for v in self._edge_values.run(self.given(moved(values)))]
+            return self._edge_values.run(self.given(moved(values)))
 
         start = edges(near)
         changes = np.array([a != b for a, b in zip(start, edges(far))])

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, product
 
 import numpy as np
 
-from ..batch.arrays import Array, Program
+from ..batch.arrays import Array, Values
 from ..case import Case
 from ..errors import BrcError
 from ..evaluate.frame import frame_of
@@ -17,7 +18,7 @@ from ..language.pack import Pack
 from ..language.terms import Bool
 from ..space import Space, describe
 from .difference import Original
-from .judge import Judge, holds, target_of
+from .judge import Judge, probed, target_of
 from .mutation import mutants_of
 from .points import Rng, Sampler, distinct
 from .spelling import spelled, spellings
@@ -27,7 +28,9 @@ Progress = Callable[[str], None]
 
 _SAMPLES, _SNAPPED = 2000, 800  # in each region
 _SCREENING = 8  # cases of each of a few regions
+_WITNESSES = 4  # of those, how many each mutant is tried on
 _COMMON = 0.04  # a mutant that this share of one region's samples kills is not tried in further regions
+_HOMES = 3  # nor is one that is killed in so many
 _KEPT = 2  # of the smallest and of the richest cases that reach each target
 _MANY_REGIONS = 12  # with more, each gets fewer samples and keeps fewer
 _SPELLED_RANK = 4
@@ -38,10 +41,12 @@ class Ground:
 
     def __init__(self, region: Region, scope: Scope, crowded: bool, rank0: bool) -> None:
         self.region = region
-        self.judge = Judge(region.pack, scope, region.frame)
+        self.judge = Judge(region.pack, scope, region.frame, facts=region.facts)
         self.sampler = Sampler(region, list(self.judge.sightings.edges), rank0)
         self.points = np.zeros((len(self.sampler.unknowns), 0), np.int64)
         self.has_errors = False
+        self._valued: Array = None  # the points that `_values` is about
+        self._values = Values({})
         self.share = 8 if region.empty else 2 if crowded else 1  # little happens to an empty output
 
     def sow(self, rng: Rng) -> None:
@@ -54,7 +59,9 @@ class Ground:
         return self.judge.hits(self.sampler.given(points), points.shape[1])
 
     def anywhere(self, condition: Bool) -> bool:
-        return bool(holds(Program([condition]), self.sampler.given(self.points), self.points.shape[1]).any())
+        if self._valued is not self.points:
+            self._valued, self._values = self.points, Values(probed(self.sampler.given(self.points)))
+        return bool(self.points.shape[1] and self._values.of(condition).any())
 
     def offspring(self, rng: Rng, parents: Array, count: int) -> Array:
         """Cases near the parents, many of them on a boundary."""
@@ -88,6 +95,7 @@ class Survey:
         self.reached: set[Target] = set()
         self.common: set[Target] = set()
         self.impossible: set[Target] = set()
+        self._homes: Counter[Target] = Counter()
         order = sorted(self.grounds, key=lambda g: (g.region.empty, abs(g.region.count - 2), g.region.rank))
         for ground in order:
             ground.sow(self.rng)
@@ -102,7 +110,7 @@ class Survey:
         """Set aside the mutants that most suites kill by chance. Single cases are the quickest way to see that."""
         witnesses = [
             Original(self.pack, frame_of(self.pack, ground.sampler.case(ground.points[:, k])), symbolic=False)
-            for k, ground in product(range(_SCREENING), reversed(grounds))
+            for k, ground in product(range(_WITNESSES), reversed(grounds))
             if k < ground.points.shape[1]
         ]
         for target, mutant in self.mutants.items():
@@ -117,10 +125,11 @@ class Survey:
 
     def _explore(self, ground: Ground) -> None:
         for target, mutant in self.mutants.items():
-            if target not in self.common:
+            if target not in self.common and self._homes[target] < _HOMES:
                 ground.judge.watch(mutant, whole=ground.has_errors)
         hits = ground.hits(ground.points)
         self.common.update(t for t, row in hits.items() if row.sum() > max(8, _COMMON * row.size))
+        self._homes.update(target for target, row in hits.items() if row.any())
         self._keep(ground, ground.points, hits)
         for _ in range(2):
             self.add(ground, ground.offspring(self.rng, ground.points, _SNAPPED // ground.share))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..batch.compiled import status_of
@@ -20,6 +20,7 @@ from ..language.terms import Bool, Int, Term
 from ..language.trace import CHECKS
 from ..language.types import DTYPE, INT
 from ..language.values import Tensor, Value
+from .difference import InRegion
 from .kinds import types_of
 
 RULE, COUNTEREXAMPLE, BOUNDARY, MUTANT = KINDS = ("rule", "counterexample", "boundary", "mutant")
@@ -72,7 +73,7 @@ class Scope:
         return cls(tuple(axes), values, dtypes, regions[0].space.max_elements)
 
 
-class _Host(Evaluation):
+class _Host(InRegion):
     """Knows which input an expression is about, also outside the tables that are decided for each."""
 
     def eval(self, expr: Expr, local: Locals) -> Value:
@@ -97,8 +98,9 @@ class Sightings:
     error: Bool = False
     _in_kernel: bool = False
 
-    def watch(self, frame: Frame, symbolic: bool) -> Sightings:
+    def watch(self, frame: Frame, symbolic: bool, facts: Collection[Bool] = ()) -> Sightings:
         host = _Host(self.pack, frame, symbolic, self._observe)
+        host.facts = facts
         host.run(self.pack.host_order)
         self.error = status_of(host)[0]
         self._outcomes(host)
