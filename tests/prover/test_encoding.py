@@ -1,0 +1,138 @@
+"""What the solver is told agrees with the concrete evaluator, and every lemma about products is true."""
+
+import math
+import random
+from functools import cache
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from random_packs import pack_of, random_case, random_pack
+
+from brcrules import PackError, Space, load
+from brcrules.evaluate.frame import frame_of
+from brcrules.evaluate.region import Region
+from brcrules.evaluate.row import plan_and_trace
+from brcrules.language import terms as T
+from brcrules.language.values import differ
+from brcrules.prover.decide import Decider
+from brcrules.prover.encode import Encoder
+from brcrules.prover.lemmas import Lemmas
+from brcrules.prover.query import Query
+from brcrules.prover.slicing import EXACT, slice_of
+from brcrules.prover.solver import Solver
+
+seeds = st.integers(0, 1 << 32).map(random.Random)
+
+
+def seeded(examples):
+    return settings(max_examples=examples, derandomize=True, deadline=None, database=None)
+
+
+def ask_z3(conditions):
+    """The verdict on the exact encoding, with no simplification by cases in between."""
+    encoder = Encoder()
+    first, *rest = map(encoder.formula, conditions)
+    return Solver().nonlinear(slice_of(encoder, first, rest, [], EXACT), 3_000_000)[0]
+
+
+def compare_with_z3(pack, case):
+    """Z3 admits the evaluator's plan for this case, and no other. Returns whether there was a plan."""
+    row, known = plan_and_trace(pack, case)
+    if row.status != "planned":
+        return False
+    out = frame_of(pack, case).out
+    region = Region(pack, Space(), len(case.shapes), len(out.dims), out.numel == 0)
+    pinned = [T.eq(term, value) for term, value in region.assignment(case).items()]
+    same = [*region.host.guard]
+    for name in pack.fields:
+        where, value = region.host.field(name)
+        same += [where, T.not_(differ(value, known.field(name)[1]))] if name in row.plan else [T.not_(where)]
+    assert ask_z3([*same, *pinned, *region.facts]) != "unsat"
+    if not any(term.op == "search" for term in T.walk(same)):  # a search is only approximated
+        assert ask_z3([T.not_(T.and_(*same)), *pinned, *region.facts]) == "unsat"
+    return True
+
+
+bundled = cache(load)
+
+
+@pytest.mark.parametrize("name", ["guide", "guide-fixed", "atvoss", "big-small"])
+@seeded(12)
+@given(rng=seeds)
+def test_z3_agrees_with_the_evaluator_on_the_packs(name, rng):
+    compare_with_z3(bundled(name), random_case(rng, bundled(name), rng.randint(1, 4), rng.randint(1, 3)))
+
+
+@pytest.mark.parametrize("count", [80, pytest.param(600, marks=pytest.mark.slow)])
+def test_z3_agrees_with_the_evaluator_on_random_expressions(count):
+    compared = 0
+    for seed in range(count):
+        rng = random.Random(seed)
+        pack = pack_of(text := random_pack(rng))
+        try:
+            compared += compare_with_z3(pack, random_case(rng, pack, rng.randint(1, 3), rng.randint(1, 2)))
+        except PackError as error:
+            assert "limit" in error.message, text
+        except AssertionError as error:
+            raise AssertionError(text) from error
+    assert compared > count // 3
+
+
+def random_term(rng, atoms, depth):
+    if depth == 0:
+        return rng.choice([*atoms, *atoms, rng.randint(-2, 4)])
+    op = rng.choice([T.add, T.sub, T.mul, T.mul, T.mul, T.div, T.cdiv, T.mod, T.minimum, T.maximum])
+    return op(random_term(rng, atoms, depth - 1), random_term(rng, atoms, rng.randrange(depth)))
+
+
+def random_condition(rng, atoms):
+    test = rng.choice([T.le, T.lt, T.eq])(random_term(rng, atoms, 2), random_term(rng, atoms, 2))
+    return T.not_(test) if rng.random() < 0.3 else test
+
+
+def holds(formula, value):
+    if formula.op in ("and", "or"):
+        return (all if formula.op == "and" else any)(holds(part, value) for part in formula.parts)
+    total = sum(factor * math.prod(map(value.get, monomial)) for monomial, factor in formula.poly.terms.items())
+    return {"ge": total >= 0, "eq": total == 0, "ne": total != 0}[formula.op]
+
+
+def test_lemmas_hold_for_true_products():
+    rng, checked = random.Random(0), 0
+    for _ in range(150):
+        atoms = [T.var(f"v{k}", rng.choice([-4, 0, 1, 2]), rng.choice([3, 6, 50])) for k in range(3)]
+        atoms.append(T.ite(T.flag("repeats"), 1, atoms[0]))
+        encoder = Encoder()
+        query = Query(encoder, [encoder.formula(random_condition(rng, atoms)) for _ in range(3)], rng.random() < 0.5)
+        lemmas, numbers = Lemmas(query), range(len(query.groups))
+
+        def draw():
+            ranges = [query.range((k,)) for k in numbers]  # noqa: B023
+            return [rng.randint(-6 if lo is None else max(lo, -6), 7 if hi is None else min(hi, 7)) for lo, hi in ranges]
+
+        if not query.products or any((low or 0) > 7 or (high or 0) < -6 for low, high in map(query.range, zip(numbers))):
+            continue
+        for _ in range(4):
+            wrong = {(k,): v for k, v in enumerate(draw())} | {m: rng.randint(-9, 30) for m in lemmas.products}
+            found = lemmas.against(wrong)[0]
+            for values in (dict(enumerate(draw())) for _ in range(10)):
+                stated = ((query.range(m), math.prod(map(values.get, m))) for m in query.products)
+                if all(low is None or low <= value for (low, _), value in stated):
+                    checked += len(found)
+                    assert all(holds(lemma, values) for lemma in found), (query.text, values)
+    assert checked > 10_000
+
+
+@pytest.mark.parametrize("count", [100, pytest.param(1000, marks=pytest.mark.slow)])
+def test_no_random_claim_is_proved_that_a_case_breaks(count):
+    region = Region(pack_of("n = param(1, within=(-2, 4))"), Space(max_elements=12), 1, 2, False)
+    atoms = [*region.extents, region.params["n"]]
+    points = [(a, b, n) for a in range(1, 13) for b in range(1, 12 // a + 1) for n in range(-2, 5)]
+    rng, proved = random.Random(1), 0
+    for _ in range(count):
+        guard, claim = random_condition(rng, atoms), random_condition(rng, atoms)
+        if Decider(region, Solver()).proves([guard], claim):
+            proved += 1
+            assert all(T.Rewriter(dict(zip(atoms, point)))(T.implies(guard, claim)) for point in points), (guard, claim)
+    assert proved > count // 10
