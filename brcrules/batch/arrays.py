@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cache, reduce
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,6 +19,7 @@ Compute = Callable[..., Array]
 
 _SIGNED = [(np.iinfo(kind).max, np.dtype(kind)) for kind in (np.int8, np.int16, np.int32, np.int64)]
 _EXACT = np.dtype(object)  # Python's own integers
+_JOINS = {"and": np.logical_and, "or": np.logical_or}
 _SEARCH_CELLS = 1 << 16  # rows times passes that a search tries at once
 
 
@@ -60,10 +61,12 @@ class Program:
         self.inputs: list[tuple[Term, int]] = []
         self._initial: list[Any] = []
         self._places: dict[Any, int] = {}
-        steps = []
+        steps: list[tuple[Compute, list[int], int]] = []
         for term, operands in _ordered(roots, inputs):
             if operands is None:
                 self.inputs.append((term, self._place(term)))
+            elif term.op in _JOINS:
+                self._places[term] = self._joined(term, steps)
             else:
                 compute = _Search(term, operands, passes) if term.op == "search" else _compute(term)
                 steps.append((compute, [self._place(operand) for operand in operands], self._place(term)))
@@ -86,6 +89,17 @@ class Program:
             self._places[key] = len(self._initial)
             self._initial.append(None if isinstance(value, Term) else _stored(value, value))
         return self._places[key]
+
+    def _joined(self, term: Term, steps: list[tuple[Compute, list[int], int]]) -> int:
+        """Two clauses at a time, since many conditions begin with the same guard and can share that part."""
+        left, *others = map(self._place, term.args or [term.op == "and"])
+        for right in others:
+            if (key := (term.op, left, right)) not in self._places:
+                self._places[key] = len(self._initial)
+                self._initial.append(None)
+                steps.append((_JOINS[term.op], [left, right], self._places[key]))
+            left = self._places[key]
+        return left
 
     def run(self, given: Mapping[Term, Any]) -> list[Array]:
         """The roots' values, in any integer dtype, and only as broadcast as their own unknowns make them."""
@@ -143,11 +157,6 @@ def _actual(values: Array) -> Range:
 
 
 def _compute(term: Term) -> Compute:
-    if term.op in ("and", "or"):
-        join = np.logical_and if term.op == "and" else np.logical_or
-        if len(term.args) == 2:
-            return join
-        return lambda *clauses: reduce(join, clauses) if clauses else np.asarray(term.op == "and")
     if term.op == "not":
         return np.logical_not
     if term.op in ("le", "eq"):

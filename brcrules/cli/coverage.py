@@ -10,7 +10,7 @@ from ..generator.score import coverage
 from ..language.pack import load
 from .options import Settings, json_option, space_options
 from .scores import (
-    collect_less_often,
+    hold_on_to_memory,
     max_elements_option,
     rank0_option,
     read_suite,
@@ -45,7 +45,7 @@ def command(
     The score is out of all that some case of the space can reach; the space is that of `generate`. What the
     suite misses is listed, and `generate --extend FILE` makes cases for it. FILE may be in any case format, or -.
     """
-    collect_less_often()
+    hold_on_to_memory()
     loaded, space = load(pack), space_of(settings, max_elements)
     cases, errors = read_suite(loaded, space, file)
     score = coverage(loaded, cases, space, seed=seed, rank0=rank0, progress=tell)

@@ -17,7 +17,7 @@ from ..language.pack import load
 from ..space import Space
 from .options import Settings, space_options, warn
 from .scores import (
-    collect_less_often,
+    hold_on_to_memory,
     max_elements_option,
     rank0_option,
     read_suite,
@@ -57,7 +57,7 @@ def command(
     By default they are what one device can run: two inputs of one dtype, at most 2^27 elements, and every
     parameter at its default. What was not reached is listed on standard error.
     """
-    collect_less_often()
+    hold_on_to_memory()
     loaded, space = load(pack), space_of(settings, max_elements)
     name = name or (settings.operator.name if settings.operator else "Add")
     if form != "jsonl":

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import ctypes
 import gc
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import click
@@ -27,6 +29,7 @@ seed_option = click.option(
     "--seed", type=int, default=0, show_default=True, help="The same seed gives the same result."
 )
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 _PLURALS = dict(zip(KINDS, ("rules", "counterexamples", "boundaries", "mutants")))
 _HEADINGS = {
     "missed": ("Missed", "Mutants that survive"),
@@ -39,9 +42,13 @@ def space_of(settings: Settings, max_elements: int | None) -> Space:
     return settings.space(DEVICE_SPACE if max_elements is None else replace(DEVICE_SPACE, max_elements=max_elements))
 
 
-def collect_less_often() -> None:
-    """Millions of terms are made and kept, and Python would spend a fifth of its time looking through them."""
+def hold_on_to_memory() -> None:
+    """Python would spend a fifth of its time looking through terms, and glibc a tenth on fresh pages for Z3."""
     gc.set_threshold(100_000)
+    with suppress(AttributeError, OSError, TypeError):  # another C library
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_TRIM_THRESHOLD, 1 << 28)
+        mallopt(_M_MMAP_THRESHOLD, 1 << 25)
 
 
 def tell(message: str) -> None:

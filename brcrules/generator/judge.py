@@ -13,7 +13,7 @@ from ..language.pack import Pack
 from ..language.terms import Bool, Term
 from .difference import Original
 from .mutation import Mutant
-from .targets import CORE, MUTANT, PROBES, STEP, Scope, Sightings, Target
+from .targets import CORE, MUTANT, PROBED_CORES, PROBED_STEPS, STEP, Scope, Sightings, Target
 
 _CHUNK = 4096
 
@@ -54,9 +54,9 @@ class Judge:
 
 
 def probed(given: Mapping[Term, Array]) -> dict[Term, Array]:
-    """With the probed cores and steps along a first axis."""
+    """With the probed cores and steps along two further axes."""
     assert isinstance(CORE, Term) and isinstance(STEP, Term)
-    return {**given, **dict(zip((CORE, STEP), np.array(PROBES).T[:, :, None]))}
+    return {**given, CORE: np.array(PROBED_CORES)[:, None, None], STEP: np.array(PROBED_STEPS)[:, None]}
 
 
 def holds(program: Program, given: Mapping[Term, Array], count: int) -> Array:
@@ -66,5 +66,5 @@ def holds(program: Program, given: Mapping[Term, Array], count: int) -> Array:
         values = program.run(probed({term: array[start : start + _CHUNK] for term, array in given.items()}))
         parts.append(np.empty((len(values), min(_CHUNK, count - start)), bool))
         for k, value in enumerate(values):
-            parts[-1][k] = value.any(axis=0) if value.ndim == 2 else value
+            parts[-1][k] = value.any(axis=(0, 1)[: value.ndim - 1]) if value.ndim > 1 else value
     return np.concatenate(parts, axis=1)

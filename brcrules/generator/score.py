@@ -111,10 +111,11 @@ def reached_by(survey: Survey, cases: Sequence[Case]) -> set[Target]:
 
     def score(judge: Judge, given: Mapping[Term, Array], count: int) -> None:
         reached.update(target for target, row in judge.hits(given, count).items() if row.any())
-        for target, mutant in survey.mutants.items():
-            if target not in reached and target not in survey.impossible and target not in judge.tests:
-                judge.watch(mutant, whole=True)
-        reached.update(target for target, row in judge.hits(given, count).items() if row.any())
+        unseen = [t for t in survey.mutants if t not in reached and t not in survey.impossible and t not in judge.tests]
+        for target in unseen:
+            judge.watch(survey.mutants[target], whole=True)
+        if unseen:
+            reached.update(target for target, row in judge.hits(given, count).items() if row.any())
 
     # Most mutants fall to the first few cases, and single cases are quicker than terms.
     for frame in frames[:_SINGLY]:

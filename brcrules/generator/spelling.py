@@ -66,6 +66,10 @@ def spelled(pack: Pack, case: Case) -> Iterator[Target]:
     if not rank:
         yield Target(BOUNDARY, "every input", "has rank 0")
     for i, shape in enumerate(case.shapes):
+        if len(shape) > 1 and sum(other.count(0) for other in case.shapes) == shape.count(0) == 1:
+            k = shape.index(0)
+            yield Target(BOUNDARY, "an input", f"alone is empty, on {_where(k, k, len(shape))}")
+            yield Target(BOUNDARY, f"input {i}", "alone is empty")
         if len(shape) < rank and 0 not in out:
             yield Target(BOUNDARY, f"input {i}", "has a lower rank than the output" if shape else "alone has rank 0")
             yield Target(EXTRA, f"input {i}", f"lacks {rank - len(shape)} axes")

@@ -77,16 +77,19 @@ def _choose(survey: Survey, known: set[Target], most: int, extras: bool) -> list
     chosen = candidates.cover().improve(most)
     for _ in range(_ROUNDS):
         chosen = candidates.breed(chosen, most)
-    cases, reached = [], set(known)
+    reached = set(known)
+    needed: list[tuple[Case, str]] = []
+    spare: list[tuple[Case, str]] = []  # these reach only extras, and so give way if room is short
     for case, targets in candidates.in_order(chosen):
         case, written = _best_spelling(survey, case, reached)
-        cases.append((case, _reason([t for t in (*targets, *written) if t not in reached])))
-        reached.update(targets, written)
+        new = [target for target in (*targets, *written) if target not in reached]
+        (spare if all(target.kind == EXTRA for target in new) else needed).append((case, _reason(new)))
+        reached.update(new)
     for target, case in survey.spelled.items():
-        if target not in reached and len(cases) < most:
-            cases.append((case, str(target)))
+        if target not in reached:
+            needed.append((case, str(target)))
             reached.update(spelled(survey.pack, case))
-    return cases
+    return [*needed, *spare][:most]
 
 
 class _Candidates:

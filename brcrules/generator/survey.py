@@ -159,9 +159,12 @@ class Survey:
         ground.points = points[:, kept]
 
     def pairs(self, hits: dict[Target, Array], traits: dict[str, Array]) -> Iterator[tuple[Target, Array]]:
-        """Extra targets: each that few cases reach, once more with each element size and each broadcast input."""
+        """Extra targets: each line's targets once more, with each element size and each broadcast input.
+
+        Another implementation may spell a threshold once for each size, or a rule once for each input.
+        """
         for target, row in hits.items():
-            if target.kind != EXTRA and target not in self.common:
+            if target.place and target.kind != EXTRA and not (target.kind == MUTANT and target in self.common):
                 for name, trait in traits.items():
                     if (both := row & trait).any():
                         yield Target(EXTRA, describe_target(target), f"with {name}", target.place), both
@@ -173,9 +176,8 @@ class Survey:
     def _spelled(self) -> dict[Target, Case]:
         """A case for each target that lies in how the shapes are written."""
         found: dict[Target, Case] = {}
-        for ground in [
-            g for g in self.grounds if g.region.rank <= _SPELLED_RANK and not g.region.empty
-        ] or self.grounds:
+        low = [ground for ground in self.grounds if ground.region.rank <= _SPELLED_RANK]
+        for ground in sorted(low or self.grounds, key=lambda ground: ground.region.empty):
             order = np.argsort(ground.sampler.volume(ground.points), kind="stable")
             for k in (*order[:3], *order[:: len(order) // 16 + 1]):
                 for case in self.spellings(ground.sampler.case(ground.points[:, k]), 12):

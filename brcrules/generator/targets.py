@@ -29,7 +29,7 @@ EXTRA = "extra"  # worth having if there is room; never proved, counted or liste
 # Kernels are watched at these cores and steps. One that is past the end stands for the last.
 _LAST = (1 << 62) - 1
 CORE, STEP = (T.var(f"probe.{name}", 0, _LAST) for name in ("core", "step"))
-PROBES = [(core, step) for core in (0, 1, _LAST) for step in (0, 1, 2, _LAST)]
+PROBED_CORES, PROBED_STEPS = (0, 1, _LAST), (0, 1, 2, _LAST)
 
 _ORDERINGS = ("<", "<=", ">", ">=", "==", "!=")
 _DIVISIONS = ("//", "%", "cdiv", "down", "up")
@@ -171,17 +171,6 @@ class Sightings:
         self.add(Target(BOUNDARY, "the output", "has one element"), T.eq(out.numel, 1))
         self.add(Target(BOUNDARY, "the output", "is empty"), T.eq(out.numel, 0))
         self.add(Target(BOUNDARY, "there are", f"{len(inputs)} inputs"), planned)
-        for end, extent in (("first", out.dims[0]), ("last", out.dims[-1])):
-            others = T.eq(T.total(T.ite(T.eq(d, 0), 1, 0) for d in out.dims), 1)
-            for x in inputs:
-                alone = T.and_(*(T.eq(T.eq(y.numel, 0), y is x) for y in inputs))
-                self.add(
-                    Target(EXTRA, f"input {x.index}", f"alone is empty, on the {end} axis"),
-                    rank > 1,
-                    T.eq(extent, 0),
-                    others,
-                    alone,
-                )
         for x in inputs:
             self.add(
                 Target(BOUNDARY, f"input {x.index}", "has one element, and the output more"),
