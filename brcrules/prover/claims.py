@@ -16,13 +16,16 @@ from ..language.instructions import (
     limit_requirements,
 )
 from ..language.pack import Pack
+from ..language.printer import show
 from ..language.terms import bounds
-from ..language.trace import CHECKS
+from ..language.trace import CHECKS, Claim
 from ..space import Space
 from .decide import Decider
 from .solver import Solver
 from .subject import Example, Seen
 from .survey import ADMITTED, KERNEL, PLANNED, Survey, Wanted, applies
+
+_STEP_COST = 64  # simulating a step takes at least as long as this many elements
 
 
 class Claims:
@@ -70,6 +73,7 @@ class Claims:
         if host is None or row.broken_assumptions:
             return seen
         seen.broken = {violation.name: violation.message for violation in row.violations}
+        seen.broken |= {check.name: _shown(check) for check in reversed(host.checks) if check.name in seen.broken}
         if row.status == "error":
             return seen
         seen.reached = {ADMITTED, *(a.node.name for a in (*host.attempts, *host.rejects) if a.test)}
@@ -80,19 +84,19 @@ class Claims:
         return seen
 
     def _observe_kernel(self, example: Example, host: Evaluation, seen: Seen, simulated: int) -> None:
-        whole = None
-        if 0 < bounds(host.frame.out.numel)[1] <= simulated:
-            from ..simulator.run import simulate  # NumPy is needed only from here on
-
-            row = simulate(self.pack, example.case)
-            if row.status == "planned":
-                whole = {violation.name: violation.message for violation in row.violations}
+        work = bounds(host.frame.out.numel)[1]
         for (core, number), step in probes(host, example.step):
             seen.reached |= {KERNEL, *(attempt.node.name for attempt in step.trace.attempts if attempt.test)}
             for name, message in _faults(step):
                 seen.broken.setdefault(name, f"core {core}, step {number}: {message}")
-        if whole is not None:
-            seen.broken = whole
+            if isinstance(step.cores, int) and isinstance(step.steps, int):
+                work = max(work, step.cores * step.steps * _STEP_COST)
+        if 0 < work <= simulated:
+            from ..simulator.run import simulate  # NumPy is needed only from here on
+
+            row = simulate(self.pack, example.case)
+            if row.status == "planned":
+                seen.broken = {violation.name: violation.message for violation in row.violations}
 
 
 def probes(host: Evaluation, given: tuple[int, int] | None = None) -> Iterator[tuple[tuple[int, int], Step]]:
@@ -110,8 +114,12 @@ def probes(host: Evaluation, given: tuple[int, int] | None = None) -> Iterator[t
                 yield place, step
 
 
+def _shown(check: Claim) -> str:
+    return check_violation(check).message + (f", in `{show(check.expr)}`" if check.expr else "")
+
+
 def _faults(step: Step) -> Iterator[tuple[str, str]]:
-    yield from ((check.name, check_violation(check).message) for check in step.trace.checks)
+    yield from ((check.name, _shown(check)) for check in step.trace.checks)
     for i in step.instructions or ():
         needs = [*limit_requirements(i, step.kernel.equal_broadcast)]
         needs += bound_requirements(i, step.trace.frame.inputs, step.allowance)

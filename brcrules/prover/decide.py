@@ -236,7 +236,13 @@ class Decider:
         return all(self._by_paths(Goal(goal.context, goal.guard, part), effort, kind) for part in parts)
 
     def _persist(self, goal: Goal) -> bool:
-        """Spend more on the slices that are not known to be too small."""
+        """Spend more on the slices that are not known to be too small, unless the claim is plainly false."""
+        exact = self._query(goal, EXACT)
+        verdict = goal.tried[exact.text][1] if exact.text in goal.tried else "unknown"
+        if verdict == "unknown":
+            verdict = self.solver.nonlinear(exact, _SLICE_BUDGET)[0]
+        if verdict != "unknown":
+            return verdict == "unsat"
         open_queries = sorted((q for q, verdict in goal.tried.values() if verdict != "sat"), key=lambda q: len(q.text))
         return any(
             self.solver.nonlinear(query, _SLICE_BUDGET)[0] == "unsat"
@@ -272,12 +278,11 @@ class Decider:
             if a.op == b.op and a.args[1] is b.args[1]:
                 yield a, b
 
-    def find(self, condition: Bool) -> Case | None:
-        """A case of the region that the solver says meets the condition. Replay it: a search is only approximated."""
-        return self.solve(condition)[0]
-
     def solve(self, condition: Bool) -> tuple[Case | None, bool]:
-        """As `find`, and whether there is proved to be none."""
+        """A case that the solver says meets the condition, or else whether there is proved to be none.
+
+        Replay the case: a search is only approximated.
+        """
         values, none = self.values_where(condition)
         return None if values is None else self.region.case(values), none
 

@@ -18,7 +18,7 @@ from .subject import Example, Seen, Subject
 from .survey import Wanted
 
 Progress = Callable[[str, int, int], None]  # what is being done, how much of it is done, and how much there is
-_SAMPLES = 160
+_SIMULATED = 1 << 16
 
 
 @dataclass
@@ -92,12 +92,16 @@ class Investigation:
                 progress(label, done, count)
 
     def _sample(self) -> None:
-        for space, share in ((usual_space(self.subject.pack, self.space), 2), (self.space, 3)):
+        """A false claim is far cheaper to refute by luck than to fail to prove."""
+        usual, everything = usual_space(self.subject.pack, self.space), self.space.max_elements
+        rounds = [(usual, 160, 1 << 28, 0), (self.space, 100, everything, 0)]
+        if any(map(self.subject.needs_simulation, self.names)):
+            rounds.append((self.space, 100, _SIMULATED, _SIMULATED))
+        for space, count, most, simulated in rounds:
             regions = self.subject.regions(space)
-            each = 2 * _SAMPLES // (share * max(1, len(regions))) + 1
             for region in regions:
-                for case in samples(region, 1 if region.empty else each, 1 << 28 if share == 2 else space.max_elements):
-                    self.found.note(example := Example(case), self.subject.observe(example))
+                for case in samples(region, 1 if region.empty else count // len(regions) + 1, most):
+                    self.found.note(example := Example(case), self.subject.observe(example, simulated))
 
     def _still_wanted(self) -> Wanted:
         found, wanted = self.found, self.wanted

@@ -179,7 +179,7 @@ class _Store:
             single = T.le(self.extents[0], 1)
             scalar = T.and_(T.eq(offset, 0), T.or_(single, T.eq(strides[0], 0)))
             whole = [*map(T.eq, x.dims, self.run.frame.out.dims), T.eq(offset, self.store.offset)]
-            claims = [T.ite(T.eq(x.numel, 1), scalar, T.and_(*whole, T.or_(single, T.eq(strides[0], 1))))]
+            claims = [T.or_(T.and_(T.eq(x.numel, 1), scalar), T.and_(*whole, T.or_(single, T.eq(strides[0], 1))))]
         return all(self._proves(guard, claim, "expected", kind, k > 0) for k, claim in enumerate(claims))
 
     def _is_kept(self, guard: list[Bool], x: Tensor, slot: Slot) -> bool:

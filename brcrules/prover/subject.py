@@ -36,6 +36,6 @@ class Subject(Protocol):
         """Prove what can be proved in the region."""
 
     def observe(self, example: Example, simulated: int = 0) -> Seen:
-        """Run the example; its whole kernel too, if the output has at most `simulated` elements."""
+        """Run the example; its whole kernel too, if that is no more work than `simulated` elements."""
 
     def needs_simulation(self, name: str) -> bool: ...

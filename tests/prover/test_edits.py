@@ -28,7 +28,10 @@ EDITS = {
         "budget = override(down(ubSize // (aliveBuf * out.size * DB_LOOP), 256 // out.size))",
         set(),
     ),
-    "at least two tiles a core": ("multi_dim.blockFormer = override(max(2, cdiv(dimProductBeforeUbInner, coreNum)))", set()),
+    "at least two tiles a core": (
+        "multi_dim.blockFormer = override(max(2, cdiv(dimProductBeforeUbInner, coreNum)))",
+        set(),
+    ),
     "tail that forgets an exact fit": (
         "multi_dim.ubTail = override(out.dims[ubSplitAxis] % ubFormer)",
         {"ub_tail_in_range"},

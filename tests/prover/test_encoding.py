@@ -109,9 +109,13 @@ def test_lemmas_hold_for_true_products():
 
         def draw():
             ranges = [query.range((k,)) for k in numbers]  # noqa: B023
-            return [rng.randint(-6 if lo is None else max(lo, -6), 7 if hi is None else min(hi, 7)) for lo, hi in ranges]
+            return [
+                rng.randint(-6 if lo is None else max(lo, -6), 7 if hi is None else min(hi, 7)) for lo, hi in ranges
+            ]
 
-        if not query.products or any((low or 0) > 7 or (high or 0) < -6 for low, high in map(query.range, zip(numbers))):
+        if not query.products or any(
+            (low or 0) > 7 or (high or 0) < -6 for low, high in map(query.range, zip(numbers))
+        ):
             continue
         for _ in range(4):
             wrong = {(k,): v for k, v in enumerate(draw())} | {m: rng.randint(-9, 30) for m in lemmas.products}
