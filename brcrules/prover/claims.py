@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ..evaluate.host import Evaluation
 from ..evaluate.region import Region, regions
@@ -55,6 +55,14 @@ class Claims:
         if name in self.of_kernels:
             roots += [node.key for node in pack.nodes.values() if pack.in_kernel(node)]
         return pack.needed_by(roots)
+
+    def checks_for(self, names: Sequence[str]) -> frozenset[tuple[str, str]]:
+        return frozenset(
+            (check, key)
+            for name in names
+            for key in self.rests_on(name)
+            for check in ([name] if name in CHECKS else CHECKS)
+        )
 
     def regions(self, space: Space) -> list[Region]:
         return regions(self.pack, space)

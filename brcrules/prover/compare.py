@@ -15,7 +15,7 @@ from ..evaluate.row import plan
 from ..language import terms as T
 from ..language.pack import Pack
 from ..language.terms import Bool, Term
-from ..language.trace import CHECKS, NEGATIVE_DIVISION, OVERFLOW
+from ..language.trace import NEGATIVE_DIVISION, OVERFLOW
 from ..language.values import differ
 from ..space import Space, describe, param_ranges
 from .cache import digest
@@ -52,8 +52,7 @@ def diff(
     stated["params"] |= {name: list(span) for name, span in subject.extra.items()}
 
     def decide(solver: Solver) -> tuple[Report, Findings]:
-        checks = frozenset((check, key) for check in CHECKS for pack in (first, second) for key in pack.host_order)
-        wanted = Wanted(frozenset(names), checks, frozenset([ADMITTED]), kernels=False)
+        wanted = Wanted(frozenset(names), subject.checks_for(names), frozenset([ADMITTED]), kernels=False)
         found = Investigation(subject, subject.space, wanted, names, solver).run(jobs, progress)
         check_admitted(found, f"{first.name} and {second.name}")
         results = tuple(verdict(name, "", found, [ADMITTED]) for name in names)
@@ -85,6 +84,9 @@ class _Agreement:
         self.extra = {name: span for name, span in ranges.items() if name not in first.params}
         # Terms can be compared only if both packs see the same shapes.
         self.same_shapes = first.prepare == second.prepare and (first.reads_input_ranks or not second.reads_input_ranks)
+
+    def checks_for(self, names: Sequence[str]) -> frozenset[tuple[str, str]]:
+        return frozenset()  # an error is a status like any other, so each region's survey asks for all of them
 
     def regions(self, space: Space) -> list[Region]:
         found = regions(self.pack, space)

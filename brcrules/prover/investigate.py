@@ -105,11 +105,12 @@ class Investigation:
 
     def _still_wanted(self) -> Wanted:
         found, wanted = self.found, self.wanted
+        checks = self.subject.checks_for([name for name in self.names if name not in found.broken])
         return replace(
             wanted,
             claims=wanted.claims - found.broken.keys(),
             # A check that is in doubt stays open only while no case is known to break it.
-            checks=frozenset(c for c in wanted.checks if c not in found.doubts or c[0] not in found.broken),
+            checks=frozenset(c for c in checks if c not in found.doubts or c[0] not in found.broken),
             unreached=wanted.unreached - found.reached.keys(),
         )
 

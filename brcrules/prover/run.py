@@ -50,15 +50,8 @@ def prove(
         found = Investigation(subject, space, _wanted(subject, names), names, solver).run(jobs, progress)
         return _report(subject, space, names, found), found
 
-    question = (
-        "prove",
-        pack.name,
-        [s.name for s in pack.tree.sources],
-        pack.digest,
-        describe(pack, space),
-        names,
-        kernels,
-    )
+    files = [source.name for source in pack.tree.sources]  # a report names them
+    question = ("prove", pack.name, files, pack.digest, describe(pack, space), names, kernels)
     return answer(question, decide, cache, seed, out)
 
 
@@ -107,13 +100,11 @@ def _opened(cache: bool | str | Path) -> Iterator[Cache]:
 
 def _wanted(subject: Claims, names: list[str]) -> Wanted:
     claims = frozenset(names) - CHECKS.keys()
-    checks = {(name, key) for name in names if name in CHECKS for key in subject.nodes}
-    checks |= {(check, key) for name in claims for key in subject.rests_on(name) for check in CHECKS}
     kernels = subject.kernels and any(name in CHECKS or name in subject.of_kernels for name in names)
     pack = subject.pack
     rules = {node.name for node in pack.of_kind("rule", "reject") if kernels or not pack.in_kernel(node)}
     reach = {ADMITTED, PLANNED, *map(applies, claims & {n.name for n in subject.invariants}), *([KERNEL] * kernels)}
-    return Wanted(claims, frozenset(checks), frozenset(rules | reach), kernels)
+    return Wanted(claims, subject.checks_for(names), frozenset(rules | reach), kernels)
 
 
 def assumptions_of(pack: Pack) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -29,6 +30,9 @@ class Seen:
 
 class Subject(Protocol):
     pack: Pack
+
+    def checks_for(self, names: Sequence[str]) -> frozenset[tuple[str, str]]:
+        """The arithmetic checks, each with a node, that a proof of these claims needs."""
 
     def regions(self, space: Space) -> list[Region]: ...
 
