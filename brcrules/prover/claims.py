@@ -19,6 +19,7 @@ from ..language.pack import Pack
 from ..language.printer import show
 from ..language.terms import bounds
 from ..language.trace import CHECKS, Claim
+from ..simulator.run import simulate
 from ..space import Space
 from .decide import Decider
 from .solver import Solver
@@ -100,8 +101,6 @@ class Claims:
             if isinstance(step.cores, int) and isinstance(step.steps, int):
                 work = max(work, step.cores * step.steps * _STEP_COST)
         if 0 < work <= simulated:
-            from ..simulator.run import simulate  # NumPy is needed only from here on
-
             row = simulate(self.pack, example.case)
             if row.status == "planned":
                 seen.broken = {violation.name: violation.message for violation in row.violations}

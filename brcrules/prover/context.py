@@ -13,8 +13,9 @@ from .encode import by_cases
 class Context:
     """`facts` hold here, and `simplify` gives a term that is equal wherever they do."""
 
-    def __init__(self, parent: Context | None, changes: dict[Term, Any], facts: list[Bool]) -> None:
+    def __init__(self, parent: Context | None, changes: dict[Term, Any], facts: list[Bool], test: Bool = True) -> None:
         self.parent = parent
+        self.tests: tuple[Bool, ...] = (*parent.tests, test) if parent else ()  # what makes it this case
         self._rewrite = T.Rewriter(changes)
         self._simplified: dict[Term, Any] = {}
         inherited = [self._rewrite(fact) for fact in parent.facts] if parent else []
@@ -50,13 +51,14 @@ class Context:
                     facts.append(part)
                 else:
                     waiting += T.conjuncts(cases if holds else T.not_(cases))
-            self._children[test,] = Context(self, changes, facts)
+            self._children[test,] = Context(self, changes, facts, test)
         return self._children[test,]
 
     def merging(self, term: Term, other: Any) -> Context:
         """The case in which `term` is written as `other`."""
         if (term, other) not in self._children:
-            self._children[term, other] = Context(self, {term: other}, [T.eq(term, other)])
+            equal = T.eq(term, other)
+            self._children[term, other] = Context(self, {term: other}, [equal], equal)
         return self._children[term, other]
 
 

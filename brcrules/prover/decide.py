@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -16,6 +17,7 @@ from .context import Context, flags_in, forced_by_folding, without_not
 from .encode import Encoder
 from .polynomial import FALSE, Poly
 from .query import Query
+from .samples import Trial
 from .slicing import EVERYTHING, EXACT, Cut, slice_of
 from .solver import Solver
 from .view import View
@@ -208,7 +210,13 @@ class Decider:
                     habits[tactic] = max(1, min(3, habits[tactic] + 1))
                 return True
             habits[tactic] -= self.solver.calls > calls  # a failure that the cache knew costs nothing
+            if isinstance(tactic, Cut) and self._trial.meets([*goal.context.tests, *goal.guard, T.not_(goal.claim)]):
+                break
         return False
+
+    @cached_property
+    def _trial(self) -> Trial:
+        return Trial(self.region)
 
     def _query(self, goal: Goal, cut: Cut, lemmas: bool = True) -> Query:
         encode = self.encoder.formula

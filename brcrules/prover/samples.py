@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from random import Random
 
+import numpy as np
+
+from ..batch.arrays import Values
 from ..case import Case
 from ..errors import BrcError
 from ..evaluate.region import Region
@@ -13,6 +17,9 @@ from ..language import terms as T
 from ..language.constants import constant
 from ..language.pack import Pack
 from ..space import Space, param_ranges
+from .encode import CORE, STEP
+
+_TRIED = 400
 
 
 def usual_values(pack: Pack, space: Space) -> dict[str, int]:
@@ -34,17 +41,37 @@ def usual_space(pack: Pack, space: Space) -> Space:
 
 def samples(region: Region, count: int, most: int) -> Iterator[Case]:
     """Up to `count` cases of at most `most` elements; the same ones on every run."""
+    drawn = ((values, T.Rewriter(values)) for values in _drawn(region, count * 20, most))
+    return islice((region.case(values) for values, at in drawn if all(at(f) is True for f in region.facts)), count)
+
+
+class Trial:
+    """Many cases of a region at once, each at some core and step. They show cheaply that a goal is hopeless."""
+
+    def __init__(self, region: Region) -> None:
+        rng, most = Random(0), region.space.max_elements
+        rows = [*_drawn(region, _TRIED // 2, most), *_drawn(region, _TRIED // 2, 1 << 20)]
+        given = {term: np.array([row[term] for row in rows]) for term in rows[0]}
+        given |= {term: np.array([rng.choice([0, 0, 1, 2, 3]) for _ in rows]) for term in (CORE, STEP)}
+        # A product of extents has a range only where the facts hold, so the other rows must go first.
+        valid = np.broadcast_to(Values(given).of(T.and_(*region.facts)), len(rows))
+        self._values = Values({term: values[valid] for term, values in given.items()}) if valid.any() else None
+
+    def meets(self, conditions: Sequence[T.Bool]) -> bool:
+        try:
+            return self._values is not None and bool(self._values.of(T.and_(*conditions)).any())
+        except (BrcError, KeyError):  # a search that is too long, or a claim about each pass of one
+            return False
+
+
+def _drawn(region: Region, count: int, most: int) -> Iterator[dict[T.Term, int]]:
+    """Values for the region's unknowns. Most of them meet its facts."""
     rng = Random(repr(region))
     roots = [*region.params.values(), *(t for x in region.frame.inputs for t in (*x.dims, x.dtype, x.rank))]
     unknowns = [t for t in T.walk([*roots, *region.extents]) if t.op == "var"]
-    for _ in range(count * 20):
+    for _ in range(count):
         values = {t: rng.random() < 0.5 if t.is_bool else _draw(rng, t.lo, t.hi) for t in unknowns}
-        values |= _shapes(region, rng, min(most, region.space.max_elements))
-        settle = T.Rewriter(values)
-        if all(settle(fact) is True for fact in region.facts):
-            yield region.case(values)
-            if (count := count - 1) == 0:
-                return
+        yield values | _shapes(region, rng, min(most, region.space.max_elements))
 
 
 def _draw(rng: Random, low: int, high: int) -> int:
