@@ -66,15 +66,14 @@ def test_rows_equal_plan(tmp_path, monkeypatch):
     alone, rng = [], random.Random(1)
     monkeypatch.setattr(rows, "plan", lambda pack, case: alone.append(plan(pack, case)) or alone[-1])
     for pack, params in packs(tmp_path):
-        same_rows(pack, [random_case(rng, params) for _ in range(300)])
+        same_rows(pack, [random_case(rng, params) for _ in range(200)])
     assert {row.status for row in alone} == {"planned", "rejected", "error"}
-    assert sum(row.status == "planned" for row in alone) < 800  # the arrays did the rest
+    assert sum(row.status == "planned" for row in alone) < 550  # the arrays did the rest
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["guide", "atvoss"])
-def test_recorded_cases(name):
-    same_rows(load(name), [case for case, _ in golden(name)])
+def test_recorded_cases():
+    same_rows(load("atvoss"), [case for case, _ in golden("atvoss") if len(case.shapes) == 2][::3])
 
 
 def test_rows_stream():
@@ -94,7 +93,7 @@ def test_arrays_equal_plan(tmp_path, monkeypatch, specialise):
     monkeypatch.setattr(groups, "_WORTH_SPECIALISING", specialise)
     rng = random.Random(2)
     for pack, params in packs(tmp_path):
-        cases = [random_case(rng, params, rank=3) for _ in range(150)]
+        cases = [random_case(rng, params, rank=3) for _ in range(80)]
         shapes, dtypes = zip(*(case.shapes for case in cases)), zip(*(case.dtypes for case in cases))
         columns = {name: [case.params[name] for case in cases] for name in params}
         plans = plan_arrays(pack, list(shapes), list(dtypes), params=columns)

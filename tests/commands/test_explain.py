@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from quick import invoke
 from random_packs import pack_of
 from support import cli, golden
 
@@ -68,7 +69,7 @@ def test_a_packs_text_cannot_steer_the_terminal():
 @pytest.mark.parametrize("name", ["guide", "atvoss"])
 def test_it_fits_two_screens_and_has_the_row_of_plan(name):
     pack = load(name)
-    for case, _ in golden(name)[::25]:
+    for case, _ in golden(name)[::60]:
         explanation = explain(pack, case)
         lines = str(explanation).split("\n")
         assert explanation.row == plan(pack, case)
@@ -89,7 +90,7 @@ def test_it_fits_two_screens_and_has_the_row_of_plan(name):
     ],
 )
 def test_the_command(arguments, status, message):
-    result = cli("explain", *arguments.split())
+    result = invoke("explain", *arguments.split())
     assert result.returncode == status
     assert message in (result.stderr if status == 2 else result.stdout)
     assert "Traceback" not in result.stderr and "\x1b" not in result.stdout

@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+from quick import invoke
 from random_packs import random_case
 from support import cli, shared
 
@@ -49,7 +50,7 @@ def test_every_row_comes_back_in_order_with_its_line():
 
 
 def test_the_table():
-    result = cli("plan", "guide", "-", stdin=MIXED)
+    result = invoke("plan", "guide", "-", stdin=MIXED)
     lines = [" ".join(line.split()) for line in result.stdout.splitlines()]
     assert lines[1] == "a 255x8193 8193 float16 planned multi_dim, whole_rows, no_broadcast, nddma"
     assert "brcMode=[0,1]" in lines[2] and "unknown dtype `float61`" in lines[3] and "\x1b" not in result.stdout
@@ -62,14 +63,14 @@ def test_skipped_rows_and_warnings_leave_the_status_alone():
         'off,Mul,"((2,),(2,))","(\'int8\',)","((2,),)",0\n'
         'odd,Mul,"((2,),(2,))","(\'int8\',)","((5,),)",1\n'
     )
-    result = cli("plan", "guide", "-", "--json", stdin=text)
+    result = invoke("plan", "guide", "-", "--json", stdin=text)
     off, odd = map(json.loads, result.stdout.splitlines())
     assert (result.returncode, off["id"], off["status"], odd["status"]) == (0, "off", "skipped", "planned")
     assert result.stderr == f"warning: {odd['warnings'][0]}\n"
 
 
 def test_a_missing_file():
-    result = cli("plan", "guide", "nowhere.csv")
+    result = invoke("plan", "guide", "nowhere.csv")
     assert (result.returncode, result.stdout) == (2, "") and "nowhere.csv" in result.stderr
 
 

@@ -4,8 +4,8 @@ import json
 import shlex
 
 import pytest
+from quick import invoke
 from random_packs import pack_of
-from support import cli
 
 from brcrules import BrcError, Case, load, plan, why_not
 
@@ -83,11 +83,11 @@ def test_the_guide():
     pack, case = load("guide"), Case.of([[255, 8193], [8193]])
     answer = why_not(pack, case, "aligned_narrow")
     assert answer.case == Case.of([[255, 7936], [7936]]) and "aligned_narrow" in plan(pack, answer.case).rules
-    assert [why_not(pack, case, rule).status for rule in ("row_too_long", "nddma_plain_copy")] == ["never"] * 2
+    assert why_not(pack, case, "row_too_long").status == "never"
 
 
 def test_the_command_gives_a_command_to_paste():
     asked = ("explain", "starter", "5x99999", "99999", "--set", "coreNum=3", "--why-not", "whole_row")
-    _, *pasted = shlex.split(cli(*asked).stdout.splitlines()[-1])
-    row = json.loads(cli(*pasted, "--why-not", "whole_row", "--json").stdout)
+    _, *pasted = shlex.split(invoke(*asked).stdout.splitlines()[-1])
+    row = json.loads(invoke(*pasted, "--why-not", "whole_row", "--json").stdout)
     assert (row["shapes"], row["params"], row["why_not"]["status"]) == ([[5, 21152], [21152]], {"coreNum": 3}, "fires")

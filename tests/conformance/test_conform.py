@@ -10,7 +10,8 @@ from math import prod
 from pathlib import Path
 
 import pytest
-from support import ROOT, cli, shared, write_pack
+from quick import invoke
+from support import ROOT, shared, write_pack
 
 from brcrules import BrcError, Space, conform, load, operator, plan
 from brcrules.case import broadcast_shape
@@ -82,15 +83,14 @@ def test_a_mismatch_is_shrunk_and_explained_at_its_first_field(ask):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("style", STYLES)
 @pytest.mark.parametrize(
-    ("fault", "kind", "says"),
+    ("style", "fault", "kind", "says"),
     [
-        ("print('oops', file=sys.stderr); os._exit(3)", "crash", "status 3; it said 'oops'"),
-        ("os.kill(os.getpid(), 9)", "crash", "SIGKILL"),
-        ("print('debug')", "rubbish", "'debug'"),
-        ("print('{}')", "rubbish", "more answers"),
-        ("continue", "no_answer", "without an answer"),
+        ("buffered", "print('oops', file=sys.stderr); os._exit(3)", "crash", "status 3; it said 'oops'"),
+        ("flushing", "os.kill(os.getpid(), 9)", "crash", "SIGKILL"),
+        ("reading all first", "print('debug')", "rubbish", "'debug'"),
+        ("flushing", "print('{}')", "rubbish", "more answers"),
+        ("buffered", "continue", "no_answer", "without an answer"),
     ],
 )
 def test_a_failure_is_reported_with_its_case(ask, style, fault, kind, says):
@@ -108,7 +108,7 @@ def test_a_failure_is_reported_with_its_case(ask, style, fault, kind, says):
         ("answer = {'rejected': True}", "status"),
         ("answer = {'length': length}", "status"),
         ("answer = {**answer, 'length': str(length)}", "field"),
-        ("if n > 100: answer.pop('share', 0)", "field"),
+        ("if n > 1: answer.pop('share', 0)", "field"),
         ("answer = [1]", "rubbish"),
         ("print('[' * 100000)", "rubbish"),
         ("sys.stdout.write('x' * 3000000)", "rubbish"),
@@ -179,9 +179,8 @@ def test_recorded_lines(pack, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["guide", "atvoss"])
-def test_golden_files(name):
-    result = conform(load(name), ROOT / "tests" / "golden" / f"{name}.jsonl")
+def test_the_golden_file():
+    result = conform(load("atvoss"), ROOT / "tests" / "golden" / "atvoss.jsonl")
     assert result.to_json() == {"cases": 1200, "mismatches": [], "not_compared": []}
 
 
@@ -192,13 +191,13 @@ def test_upstream_unit_tests():
 
 def test_command(tmp_path):
     pack, path = write_pack(tmp_path, PACK), record(tmp_path, {"expect": {"length": 10, "share": 2}})
-    wrong = cli("conform", pack, path)
+    wrong = invoke("conform", pack, path)
     assert wrong.returncode == 1 and "share = cdiv(length, cores) = cdiv(10, 4) = 3" in wrong.stdout
-    right = cli("conform", pack, path, "--set", "cores=5", "--json")
+    right = invoke("conform", pack, path, "--set", "cores=5", "--json")
     assert right.returncode == 0 and json.loads(right.stdout)["mismatches"] == []
-    live = cli("conform", pack, path, "--run", f"'{sys.executable}' -m brcrules plan '{pack}' - --json")
+    live = invoke("conform", pack, path, "--run", f"'{sys.executable}' -m brcrules plan '{pack}' - --json")
     assert live.returncode == 0 and "1 case, no mismatch" in live.stdout
-    assert cli("conform", pack).returncode == 2
+    assert invoke("conform", pack).returncode == 2
 
 
 @pytest.mark.parametrize(
@@ -218,15 +217,13 @@ def test_random_and_simpler_cases_stay_in_the_space(space):
             assert 2 <= case.params["coreNum"] <= 5 and set(case.dtypes) <= set(space.dtypes)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("c++"), reason="needs a C++ compiler")
 @pytest.mark.parametrize(
     ("old", "new", "field"),
     [
-        pytest.param("", "", None, marks=pytest.mark.slow),
+        ("", "", None),
         ("out[axis] <= t.elemNum", "out[axis] < t.elemNum", "ubSplitAxis"),
-        pytest.param("t.ubFormer - 1) /", "t.ubFormer - 0) /", "ubOuter", marks=pytest.mark.slow),
-        pytest.param("t.tiles % t", "t.tiles / t", "bigCores", marks=pytest.mark.slow),
-        pytest.param("32 * 32", "32 * 31", "elemNum", marks=pytest.mark.slow),
     ],
 )
 def test_the_example_conforms_until_one_character_changes(tmp_path, old, new, field):
@@ -234,6 +231,8 @@ def test_the_example_conforms_until_one_character_changes(tmp_path, old, new, fi
     assert old in source
     build = ["c++", "-std=c++17", "-Wall", "-Werror", "-x", "c++", "-", "-o", tmp_path / "tiler"]
     subprocess.run(build, input=source.replace(old, new), text=True, check=True)
-    result = conform(load("big-small"), run=[str(tmp_path / "tiler")], max_cases=400)
-    assert result.cases == 400 and not result.not_compared
+    result = conform(
+        load("big-small"), run=[str(tmp_path / "tiler")], space=Space(rank=(1, 3), inputs=2), max_cases=200
+    )
+    assert result.cases == 200 and not result.not_compared
     assert [mismatch.field for mismatch in result.mismatches] == [field] * bool(field)

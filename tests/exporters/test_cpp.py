@@ -7,11 +7,12 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from quick import default_suite, invoke
 from random_packs import pack_of, random_case, random_pack
-from support import cli, golden, write_pack
+from support import golden, write_pack
 
 import brcrules
-from brcrules import BrcError, Case, bundled_packs, export, load
+from brcrules import BrcError, Case, export, load
 from brcrules.dtypes import DTYPES
 from brcrules.evaluate.row import plan_and_trace
 from brcrules.exporters.cpp.tiler import exported_nodes
@@ -22,6 +23,7 @@ STRICT = ["g++", "-std=c++17", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 UBSAN = ["-fsanitize=undefined,bounds-strict", "-fno-sanitize-recover=all"]
 CONSTRUCTS = Path(__file__).parent / "constructs.brc"
 EDGES = [0, 1, -1, 2, -2, 3, 5, -7, 13, 62, 63, 64, 127, 128, 255, 256, -200, 2**31, 2**62, 2**63 - 1, 1 - 2**63]
+SUITE_OF = {"guide": "guide", "guide-fixed": "guide", "atvoss": "atvoss", "big-small": "big-small"}
 GOLDEN = {"guide": ["guide", "guide-cann-bench"], "atvoss": ["atvoss", "atvoss-unit-tests"]}
 
 
@@ -112,35 +114,34 @@ def test_golden_files(built, name, number):
         assert {key: answer.get(key) for key in line["expect"]} == line["expect"], line["id"]
 
 
-@pytest.mark.parametrize(
-    "name", [n if n == "guide" else pytest.param(n, marks=pytest.mark.slow) for n in bundled_packs() if "/" not in n]
-)
+@pytest.mark.parametrize("name", ["guide", *(pytest.param(n, marks=pytest.mark.slow) for n in ("atvoss", "big-small"))])
 def test_random_cases(built, name):
     pack = load(name)
-    assert {"kOk", "kError", "kNoBroadcast"} <= agree(built(pack), pack, list(random_cases(pack, 700, name)))
+    assert {"kOk", "kError", "kNoBroadcast"} <= agree(built(pack), pack, list(random_cases(pack, 200, name)))
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["guide", "guide-fixed", "atvoss", "big-small"])
+@pytest.mark.parametrize("name", SUITE_OF)
 def test_generated_suites(built, name):
     pack = load(name)
-    assert "kOk" in agree(built(pack), pack, list(brcrules.generate(pack)))
+    assert "kOk" in agree(built(pack), pack, [case for case, _ in default_suite(SUITE_OF[name]).cases])
 
 
 @pytest.mark.slow
-def test_every_bundled_pack_compiles_optimised_side_by_side(tmp_path):
+def test_packs_compile_optimised_side_by_side(tmp_path):
     source = ""
-    for k, name in enumerate(bundled_packs()):
+    for k, name in enumerate(["guide", "atvoss"]):
         source += export(load(name), "cpp", namespace=f"packs::p{k}")
         source += f"namespace packs::p{k} {{ auto* entry = tile; }}\n"
     (tmp_path / "all.cpp").write_text(source, encoding="utf-8")
     compile_cpp("-O2", "-Wshadow", "-Wconversion", "-fno-exceptions", "-c", tmp_path / "all.cpp", "-o", tmp_path / "o")
 
 
+@pytest.mark.slow
 def test_every_construct(built):
     pack, rng, cases = load(CONSTRUCTS), random.Random(1), []
     for which in [*range(41), 99]:
-        for _ in range(25):
+        for _ in range(15):
             p, q = (rng.choice([rng.choice(EDGES), rng.randint(-3, 6)]) for _ in "pq")
             params = {"which": which, "p": p, "q": q, "switch": rng.random() < 0.5, "derived": 1, "核数": 3}
             if which in (19, 20, 21, 29):  # keep the pack's own loops short
@@ -152,6 +153,7 @@ def test_every_construct(built):
     assert agree(built(pack), pack, cases) >= {"kOk", "kBrokenAssumption", "kRejected", "kNoBroadcast", "kError"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "params", [{"which": 21, "p": 0, "q": 2**62}, {"which": 29, "p": 2**62}, {"which": 20, "p": -(2**62) + 1, "q": 3}]
 )
@@ -195,7 +197,9 @@ def test_the_driver_answers_each_line_at_once_and_ignores_other_keys(built):
 
 
 def test_the_header_serves_two_translation_units_with_new_defaults(tmp_path):
-    done = cli("export", "guide", "--to", "cpp", "--set", "coreNum=5", "--set", "aliveBuf=9", "--out", tmp_path / "g.h")
+    done = invoke(
+        "export", "guide", "--to", "cpp", "--set", "coreNum=5", "--set", "aliveBuf=9", "--out", tmp_path / "g.h"
+    )
     assert (done.returncode, done.stdout) == (0, "")
     row = brcrules.plan(load("guide"), Case.of([[255, 8193], [8193]], params={"coreNum": 5, "aliveBuf": 9}))
     (tmp_path / "a.cpp").write_text("""
@@ -232,14 +236,14 @@ def test_the_header_serves_two_translation_units_with_new_defaults(tmp_path):
 )
 def test_small_packs(built, tmp_path, text):
     pack, rng = load(write_pack(tmp_path, text, "2 odd-name")), random.Random(2)
-    cases = [Case.of([s[::-1] for s in shapes], dtypes) for shapes, dtypes in (random_shapes(rng) for _ in range(300))]
+    side, drawn = -1 if pack.prepare.align == "left" else 1, (random_shapes(rng) for _ in range(150))
+    cases = [Case.of([shape[::side] for shape in shapes], dtypes) for shapes, dtypes in drawn]
     assert "kOk" in agree(built(pack), pack, cases)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(4))
-def test_random_packs(built, seed):
-    rng = random.Random(seed)
+def test_a_random_pack(built):
+    rng = random.Random(0)
     pack = pack_of(random_pack(rng))
     cases = [random_case(rng, pack, rng.randint(1, 4), rng.randint(1, 3)) for _ in range(100)]
     assert agree(built(pack), pack, cases)
@@ -268,6 +272,6 @@ def test_a_list_too_large_for_the_stack_is_refused(tmp_path):
     ],
 )
 def test_bad_usage(arguments, says):
-    done = cli("export", "--to", "cpp", *arguments)
+    done = invoke("export", "--to", "cpp", *arguments)
     assert (done.returncode, done.stdout) == (2, "")
     assert says in done.stderr

@@ -5,7 +5,8 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from support import ROOT, cli, write_pack
+from quick import invoke
+from support import ROOT, write_pack
 
 from brcrules import BrcError, Case, bundled_packs, export, load
 
@@ -77,7 +78,7 @@ def test_svg_without_pygraphviz_says_how_to_get_it(monkeypatch):
 
 
 def test_shapes_that_do_not_broadcast():
-    done = cli("export", "guide", "--to", "dot", "2", "3")
+    done = invoke("export", "guide", "--to", "dot", "2", "3")
     assert (done.returncode, done.stdout) == (2, "")
     assert "do not broadcast" in done.stderr
 

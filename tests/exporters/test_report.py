@@ -9,7 +9,8 @@ import sys
 from html.parser import HTMLParser
 
 import pytest
-from support import cli, write_pack
+from quick import invoke
+from support import write_pack
 
 from brcrules import BrcError, Case, Report, Result, Space, load, prove, report
 from brcrules.space import describe
@@ -175,7 +176,7 @@ def test_mistakes_show_before_the_proof(options, says):
 @pytest.mark.parametrize(("only", "status"), [("whole_tiles", 1), ("no_division_by_zero", 0)])
 def test_the_command(tmp_path, only, status):
     options = ["--rank", "1", "--inputs", "1", "--only", only, "--map", "MxN", "--map-n", "1..9", "-j1"]
-    done = cli("report", write_pack(tmp_path, PACK), "--out", tmp_path / "r.html", *options)
+    done = invoke("report", write_pack(tmp_path, PACK), "--out", tmp_path / "r.html", *options)
     assert (done.returncode, done.stdout) == (status, ""), done.stderr
     assert only in (tmp_path / "r.html").read_text(encoding="utf-8")
 

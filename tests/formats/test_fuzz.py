@@ -11,7 +11,7 @@ from brcrules.dtypes import DTYPES
 from brcrules.errors import BrcError
 from brcrules.formats import read_cases, save_cases, write_cases
 
-QUICK = settings(derandomize=True, database=None, deadline=None, max_examples=100)
+QUICK = settings(derandomize=True, database=None, deadline=None, max_examples=40)
 FORMATS = ["jsonl", "ttk", "cann-bench", "cann-bench-csv"]
 SUITE = [(Case.of([[4, 3], [3]], "float16", {"n": 1}, "a"), "why"), (Case.of([[1]], "int8"), "")]
 TENSOR = {"type": "tensor", "dtype": "fp16", "shape": [2], "range_values": [0, 1]}

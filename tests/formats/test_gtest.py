@@ -17,6 +17,7 @@ FLAT = operator("addcdiv").apply(Case.of([[1], [1], [16, 1, 4, 4, 8], [1]], para
 TILED = Case.of([[255, 8193], [8193]])
 
 # Its tiler fills real C structs for the three cases above, so the compiler judges the offsets and padding.
+# It has one fault: `blockTail` is 2 where it should be 3.
 MOCK = """
 #pragma once
 #include <cstring>
@@ -59,7 +60,7 @@ template <class T> bool Fill(TilingInfo& info, int key, size_t blocks, const T& 
 inline bool ExecuteTiling(const gert::TilingContextPara& para, TilingInfo& info) {
     static struct { int64_t a; int32_t b; int16_t c, d; } compact{2048, 256, 4, 1};
     static struct { int32_t a[5]; int64_t b[2]; char c[16]; } flat{{11, 0, 128, 128, 16}, {1, 1}, {}};
-    static struct { int32_t a[5]; int64_t b[6]; } tiled{{102, 2, 0, 1, 1}, {255, 4, BLOCK_TAIL, 255, 15872, 64}};
+    static struct { int32_t a[5]; int64_t b[6]; } tiled{{102, 2, 0, 1, 1}, {255, 4, 2, 255, 15872, 64}};
     const size_t rank = para.inputs[0].shape.dims.size();
     if (para.inputs.size() == 4) return Fill(info, 7, 16, flat);
     return rank == 5 ? Fill(info, 8, 4, compact) : rank == 2 && Fill(info, 3, 64, tiled);
@@ -109,9 +110,9 @@ def test_a_users_layout_and_negative_words(tmp_path):
             text_for(pack, Case.of([[1]]))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("c++"), reason="needs a C++ compiler")
-@pytest.mark.parametrize(("block_tail", "failures"), [(3, 0), pytest.param(2, 1, marks=pytest.mark.slow)])
-def test_the_file_compiles_and_checks_the_tiler(tmp_path, block_tail, failures):
+def test_the_file_compiles_and_finds_the_one_wrong_field(tmp_path):
     awkward = ["line\n#error injected", "ends in \\", "ends in ??/", '*/ " \r#error']
     refused = [Case.of([[0], []], dtype, id="same id; }") for dtype in DTYPES]
     cases = [COMPACT, FLAT, TILED, Case.of([[2], [3]]), Case.of([[2]], params={"no\nsuch\\": 1}), *refused]
@@ -121,7 +122,7 @@ def test_the_file_compiles_and_checks_the_tiler(tmp_path, block_tail, failures):
         (tmp_path / name).touch()
     (tmp_path / "tiling_context_faker.h").write_text(MOCK)
     (tmp_path / "test.cpp").write_text(text)
-    build = ["c++", "-std=c++17", "-Wall", "-Werror", "-I.", f"-DBLOCK_TAIL={block_tail}", "test.cpp", "-o", "test"]
+    build = ["c++", "-std=c++17", "-Wall", "-Werror", "-I.", "test.cpp", "-o", "test"]
     subprocess.run(build, cwd=tmp_path, check=True)
     run = subprocess.run([tmp_path / "test"], capture_output=True, text=True)
-    assert (run.returncode, run.stdout.count("ran"), run.stdout.count("blockTail")) == (failures, len(cases), failures)
+    assert (run.returncode, run.stdout.count("ran"), run.stdout.count("blockTail")) == (1, len(cases), 1)

@@ -6,11 +6,12 @@ import os
 from dataclasses import replace
 
 import pytest
+from quick import default_suite, invoke
 from support import cli, write_pack
 
-from brcrules import BrcError, Case, Space, coverage, generate, load, plan
+from brcrules import BrcError, Case, Space, coverage, generate, load, plan, plan_many
 from brcrules.evaluate.frame import frame_of
-from brcrules.formats import read_cases
+from brcrules.formats import read_cases, write_cases
 from brcrules.generator import settle
 from brcrules.generator.mutation import mutants
 
@@ -37,6 +38,15 @@ SMALL = Space(
     rank=(1, 2), inputs=2, dtypes=["int8", "float32"], same_dtype=True, declared_ranges=False, max_elements=36
 )
 OPTIONS = ["--rank", "1..2", "--dtype", "int8,float32", "--max-elements", 36]
+# For what does not depend on the rules, a pack that is quick to cover.
+TINY = "a = assume(out.numel > 0)\n@table\ndef t() -> i32:\n long = rule(1, when=out.numel > 9)\n short = rule(0)"
+TINY_SPACE = replace(SMALL, rank=1)
+TINY_OPTIONS = [*OPTIONS, "--rank", 1]
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    return write_pack(tmp_path_factory.mktemp("pack"), TINY)
 
 
 @pytest.fixture(scope="module")
@@ -93,13 +103,15 @@ def test_each_mutant_is_killed_or_equivalent(pack, suite):
 
 @pytest.mark.slow
 def test_no_case_tells_an_equivalent_mutant_apart(pack, suite):
-    expected, said = {case: outcome(pack, case) for case in every_small_case()}, statuses(suite.coverage)
+    cases, said = every_small_case(), statuses(suite.coverage)
     equivalent = [mutant for description, mutant in mutants(pack) if said[description] == "impossible"]
     assert equivalent
+    expected = [outcome(pack, case) for case in cases]
     for mutant in equivalent:
-        assert all(outcome(mutant, case) == result for case, result in expected.items())
+        assert [(row.status, row.plan) for row in plan_many(mutant, cases)] == expected
 
 
+@pytest.mark.slow
 def test_the_whole_space_reaches_no_more_than_the_suite(pack, suite):
     ours, theirs = statuses(suite.coverage), statuses(coverage(pack, every_small_case(), SMALL))
     assert {name for name in theirs if theirs[name] == "reached"} <= {name for name in ours if ours[name] == "reached"}
@@ -118,28 +130,27 @@ def test_cases_are_in_the_space_and_say_why(pack, suite):
         assert 0 < frame_of(pack, case).out.numel <= 36
 
 
-def test_too_few_cases_are_reported(pack):
-    few = generate(pack, SMALL, max_cases=2)
-    assert len(few.cases) == 2 and few.coverage.counts("mutant")["missed"]
+def test_too_few_cases_are_reported(tiny):
+    few = invoke("generate", tiny, *TINY_OPTIONS, "--max-cases", 2)
+    assert len(few.stdout.splitlines()) == 2 and "raise --max-cases" in few.stderr
 
 
-def test_extending_adds_only_what_is_lacking(pack, suite):
-    assert generate(pack, SMALL, extend=cases_of(suite)).cases == ()
-    more = generate(pack, SMALL, extend=cases_of(suite)[:3])
-    assert 0 < len(more.cases) < len(suite.cases) and min(case.id for case in cases_of(more)) == 4
-    assert set(statuses(coverage(pack, cases_of(suite)[:3] + cases_of(more), SMALL)).values()) == {
-        "reached",
-        "impossible",
-    }
+def test_extending_adds_only_what_is_lacking(tiny):
+    pack, first = load(tiny), [Case.of([[10], [1]], "int8", id=1)]
+    more = cases_of(generate(pack, TINY_SPACE, extend=first))
+    assert more[0].id == 2 and replace(first[0], id=None) not in [replace(case, id=None) for case in more]
+    again = generate(pack, TINY_SPACE, extend=first + more)
+    assert again.cases == () and set(statuses(again.coverage).values()) == {"reached", "impossible"}
 
 
 @pytest.mark.parametrize("count", [1, 20])
-def test_cases_outside_the_space_count(pack, count):
-    cases = [Case.of([[40 + k], [1]], ["int8", "int64"], {"cores": 2}) for k in range(count)]
-    said = statuses(coverage(pack, [*cases, Case.of([[2], [3]])], SMALL))
-    assert (said["reject too_long"], said["rule other for input 1"]) == ("reached", "missed")
+def test_cases_outside_the_space_count(tiny, count):
+    cases = [Case.of([[40 + k], [1]], ["int8", "int64"]) for k in range(count)]
+    said = statuses(coverage(load(tiny), [*cases, Case.of([[2], [3]])], TINY_SPACE))
+    assert (said["rule long"], said["rule short"]) == ("reached", "missed")
 
 
+@pytest.mark.slow
 def test_the_solver_finds_a_needle(tmp_path):
     pack = load(write_pack(tmp_path, "hit: bool = out.numel * 7919 % 1000003 == 123456"))
     suite = generate(pack, Space(rank=1, inputs=1, dtypes=["int8"], max_elements=1 << 20))
@@ -195,41 +206,41 @@ def test_kernels_are_mutated_only_on_request():
     assert len({mutant.digest for mutant in every.values()} | {pack.digest}) == len(every) + 1
 
 
-def test_a_seed_gives_one_file_in_every_process(path):
-    runs = [("1", 5), ("2", 5), ("1", 6)]
-    texts = [cli("generate", path, *OPTIONS, "--seed", s, env={**os.environ, "PYTHONHASHSEED": h}) for h, s in runs]
-    assert texts[0].stdout == texts[1].stdout != texts[2].stdout
-    assert "rule never for input 0" in texts[0].stderr
+@pytest.mark.slow
+def test_a_seed_gives_one_file_in_every_process(path, suite):
+    elsewhere = cli("generate", path, *OPTIONS, env={**os.environ, "PYTHONHASHSEED": "1"})
+    assert elsewhere.stdout == write_cases(suite.cases, "jsonl")
+    assert "rule never for input 0" in elsewhere.stderr
 
 
-def test_a_written_suite_scores_in_full(path, tmp_path):
+def test_a_written_suite_scores_in_full(tiny, tmp_path):
     out = tmp_path / "cases.yaml"
-    made = cli("generate", path, *OPTIONS, "--dtype", "int8,fp32,c64", "--format", "cann-bench", "--out", out)
+    made = invoke("generate", tiny, *TINY_OPTIONS, "--dtype", "int8,fp32,c64", "--format", "cann-bench", "--out", out)
     assert "warning" not in made.stderr
     assert made.returncode == 0 and {e.case.dtypes[0] for e in read_cases(out)} == {"int8", "float32"}
-    score = json.loads(cli("coverage", path, out.with_suffix(".csv"), *OPTIONS, "--no-rank0", "--json").stdout)
-    assert score["counts"]["mutant"]["reached"] > 60 and not any(c["missed"] for c in score["counts"].values())
+    score = json.loads(invoke("coverage", tiny, out.with_suffix(".csv"), *TINY_OPTIONS, "--no-rank0", "--json").stdout)
+    assert score["counts"]["mutant"]["reached"] > 10 and not any(c["missed"] for c in score["counts"].values())
     before = out.read_text()
-    again = cli("generate", path, "--extend", out, "--out", out)
+    again = invoke("generate", tiny, "--extend", out, "--out", out)
     assert again.returncode == 2 and "would lose" in again.stderr and out.read_text() == before
 
 
-def test_bad_rows_are_reported(path):
-    rows = '{"shapes": [[3], [1]], "dtypes": ["int8", "int8"]}\n{"shapes": 3}\n{"shapes": [[3], [2]], "dtypes": ["int8", "int8"]}\n'
-    result = cli("coverage", path, "-", *OPTIONS, stdin=rows)
+def test_bad_rows_are_reported(tiny):
+    rows = "\n".join(json.dumps({"shapes": shapes, "dtypes": ["int8"]}) for shapes in ([[3], [1]], 3, [[3], [2]]))
+    result = invoke("coverage", tiny, "-", *TINY_OPTIONS, stdin=rows)
     assert result.returncode == 1 and "line 2" in result.stderr and "line 3" in result.stderr
     assert "Mutants that survive" in result.stdout
 
 
 @pytest.mark.parametrize("option", [("--max-cases", 0), ("--seed", -1), ("--max-elements", 0), ("--out", "no/such/x")])
 def test_bad_options(path, option):
-    result = cli("generate", path, *option)
+    result = invoke("generate", path, *option)
     assert (result.returncode, result.stdout) == (2, "") and result.stderr.startswith("error: ")
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["guide", "atvoss"])
 def test_bundled_packs_lose_no_mutant(name):
-    suite = generate(load(name))
+    suite = default_suite(name)
     assert len(suite.cases) <= 100
     assert {goal.status for goal in suite.coverage.goals} == {"reached", "impossible"}

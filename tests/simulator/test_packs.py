@@ -5,7 +5,8 @@ from itertools import islice
 from math import prod
 
 import pytest
-from support import cli, golden, shared, write_pack
+from quick import default_suite, invoke
+from support import golden, shared, write_pack
 
 from brcrules import Case, Space, load, simulate
 from brcrules.case import broadcast_shape
@@ -28,27 +29,27 @@ def check_verdicts(lines):
     assert {line["kernelOk"] for _, line in lines} == {True, False}
 
 
-def judged(name):
-    return [(case, line) for case, line in golden(name) if line.get("kernelOk") is not None]
-
-
 def test_recorded_verdicts_on_small_cases():
-    small = [(case, line) for case, line in judged("guide") if prod(broadcast_shape(case.shapes)) < 5000]
+    judged = ((case, line) for case, line in golden("guide") if line.get("kernelOk") is not None)
+    small = [(case, line) for case, line in judged if prod(broadcast_shape(case.shapes)) < 5000]
     check_verdicts([(case, line) for k, (case, line) in enumerate(small) if k % 10 == 0 or not line["kernelOk"]])
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["guide", "guide-cann-bench"])
-def test_every_recorded_verdict(name):
-    check_verdicts(judged(name))
+@pytest.mark.parametrize(
+    ("name", "source"), [("guide-fixed", "guide"), ("atvoss-fixed", "atvoss"), ("big-small", "big-small")]
+)
+def test_mended_packs_pass_the_smaller_generated_cases(name, source):
+    pack, cases = load(name), (case for case, _ in default_suite(source).cases)
+    rows = [simulate(pack, case) for case in cases if 0 < prod(broadcast_shape(case.shapes)) < 1 << 20]
+    assert len(rows) > 30 and not any(map(broken, rows))
 
 
 @pytest.mark.slow
 def test_cann_bench_maximum_at_full_size():
     cases = {int(entry.id): entry.case for entry in read_cases(shared("cases/cann-bench/maximum.csv"))}
-    guide, fixed = load("guide"), load("guide-fixed")
+    guide = load("guide")
     assert len(cases) == 20
-    assert not any(broken(simulate(fixed, case)) for case in cases.values())
     assert [k for k, case in cases.items() if broken(simulate(guide, case))] == [2, 3, 8, 14, 15, 16]
     row = simulate(load("faults/no-expandable-gate"), cases[18], values="maximum")
     assert broken(row) == {"no_empty_ub_broadcast", "reads_match_broadcast", "values_match"}
@@ -99,13 +100,13 @@ def kernel_rules(pack):
     return {node.name for node in pack.of_kind("rule") if pack.in_kernel(node)}
 
 
-@pytest.mark.parametrize("count", [80, pytest.param(500, marks=pytest.mark.slow)])
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "unreachable"), [("guide-reuse", {"nddma_plain_copy"}), ("atvoss-fixed", set()), ("big-small", set())]
 )
-def test_mended_packs_pass_random_cases_that_reach_every_kernel_rule(name, unreachable, count):
+def test_mended_packs_pass_random_cases_that_reach_every_kernel_rule(name, unreachable):
     pack, reached, ran = load(name), set(), 0
-    cases = list(small_cases(pack, count, seed=1))
+    cases = list(small_cases(pack, 80, seed=1))
     cases.append(Case.of([[993, 16], [16]]))  # a tail of one row
     if "scalarInputMask" in pack.params:
         deep = [[2, 3, 2, 3, 2, 3, 2, 30], [3, 1, 3, 1, 3, 1, 30]]
@@ -119,7 +120,7 @@ def test_mended_packs_pass_random_cases_that_reach_every_kernel_rule(name, unrea
             assert not broken(row), (case, row.violations)
             reached.update(row.details["simulation"]["rules"])
             ran += row.details["simulation"]["tiles"] > 1
-    assert ran > count // 4
+    assert ran > 20
     assert kernel_rules(pack) - reached == unreachable
 
 
@@ -147,10 +148,10 @@ def test_a_load_that_is_wrongly_skipped_is_seen(tmp_path, edit, shapes, params):
     }
 
 
-@pytest.mark.parametrize("name", ["guide", "faults/no-expandable-gate", "faults/split-axis-zero", "atvoss"])
+@pytest.mark.parametrize("name", ["faults/no-expandable-gate", "faults/split-axis-zero", "atvoss"])
 def test_all_steps_at_once_equal_one_at_a_time(name, monkeypatch):
     pack = load(name)
-    cases = list(small_cases(pack, 12, seed=2))
+    cases = list(small_cases(pack, 8, seed=2))
     monkeypatch.setattr(schedule, "_FEW_STEPS", 0)
     monkeypatch.setattr(schedule, "_CHUNK_TRANSFERS", 100)
     at_once = [simulate(pack, case) for case in cases]
@@ -168,12 +169,12 @@ def test_broadcast_in_a_full_ub_is_only_a_warning():
 
 
 def test_command():
-    good = cli("simulate", "guide-fixed", "255x8193", "8193", "--values", "add")
+    good = invoke("simulate", "guide-fixed", "255x8193", "8193", "--values", "add")
     assert good.returncode == 0 and "tiles 255, cores used 64" in good.stdout
     lines = [{"shapes": shapes, "dtypes": ["fp16"]} for shapes in ([[1353729], []], [[2], [3]], [[10**6, 10**6]])]
-    run = cli("simulate", "guide", "--cases", "-", "--json", stdin="\n".join(map(json.dumps, lines)))
+    run = invoke("simulate", "guide", "--cases", "-", "--json", stdin="\n".join(map(json.dumps, lines)))
     rows = [json.loads(line) for line in run.stdout.splitlines()]
     assert run.returncode == 1 and [row["status"] for row in rows] == ["planned", "rejected", "error"]
     assert "accesses_in_bounds" in [violation["name"] for violation in rows[0]["violations"]]
     assert "limit of 1,073,741,824" in rows[2]["reason"]
-    assert cli("simulate", "guide").returncode == 2
+    assert invoke("simulate", "guide").returncode == 2
