@@ -159,7 +159,7 @@ class Survey:
         ground.points = points[:, kept]
 
     def pairs(self, hits: dict[Target, Array], traits: dict[str, Array]) -> Iterator[tuple[Target, Array]]:
-        """Extra targets: each line's targets once more, with each element size and each broadcast input.
+        """Extra targets: each line's targets once more, with each trait, such as an element size.
 
         Another implementation may spell a threshold once for each size, or a rule once for each input.
         """

@@ -182,6 +182,9 @@ class Sightings:
             if len(inputs) > 1:
                 alone = T.and_(*(T.eq(T.or_(*y.broadcast), y is x) for y in inputs))
                 self.traits[f"only input {x.index} broadcast"] = alone
+        # Extents of 1, and equal ones, hide a slip in an index or in a product over the axes.
+        unlike = (T.and_(T.lt(1, d), T.not_(T.eq(d, out.dims[k - 1]))) for k, d in enumerate(out.dims))
+        self.traits["three or more unlike axes"] = T.and_(rank > 2, *unlike)
         for size in sorted({SIZES[name] for name in self.scope.dtypes}):
             self.traits[f"{size}-byte elements"] = T.eq(out.size, size)
         widest = max(SIZES[name] for name in self.scope.dtypes)
