@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import Any
 
 from ..case import Case
@@ -52,8 +52,7 @@ class Decider:
 
     def __init__(self, region: Region, solver: Solver, others: Sequence[Any] = ()) -> None:
         self.region, self.solver, self.encoder = region, solver, Encoder()
-        widest = [T.le(x.size, region.frame.out.size) for x in region.frame.inputs]  # true by definition
-        self.root = Context(None, {}, [*region.facts, *widest])
+        self.root = Context(None, {}, [*region.facts, *_orders(region)])
         if region.empty:
             self.root = self.root.assuming(T.eq(region.frame.out.numel, 0))
         self.paths: dict[Term, None] = {}  # what sections and kernels are chosen by: always taken case by case
@@ -186,6 +185,8 @@ class Decider:
         if self._view(goal.context).ranged(goal.claim, goal.guard) is True:
             return True
         cases = self._cases(goal, self.choices) or self._cases(goal, self.choices, everywhere=True)
+        if not cases and effort == ALL:  # each variant of an operator has plain numbers
+            cases = self._cases(goal, [self.region.variant] if isinstance(self.region.variant, Term) else [])
         deeper = (_MIDDLE, [*_MIDDLE, *_DEEP], [*_MIDDLE, "sizes", *_DEEP, "persist"])[effort]
         tactics: list[Any] = ["termwise", *_SHALLOW, *(["cases"] if cases else deeper)]
         habits: Counter[object] = self.solver.habits.setdefault((kind, bool(cases)), Counter()) if kind else Counter()
@@ -315,6 +316,18 @@ class Decider:
                 return {term: value for term, value in atoms.items() if term.op == "var"}, False
             none = none and verdict == "unsat"
         return None, none
+
+
+def _orders(region: Region) -> Iterator[Bool]:
+    """How the element sizes and an operator's figures compare, so that a proof need not go through each variant."""
+    frame = region.frame
+    yield from (T.le(x.size, frame.out.size) for x in frame.inputs)
+    if len(region.variants) > 1:
+        figures = [frame.out.size, *(x.size for x in frame.inputs), *map(region.params.get, region.variants[0].params)]
+        variants = [T.Rewriter({region.variant: k}) for k in range(len(region.variants))]
+        for a, b in permutations(dict.fromkeys(x for x in figures if isinstance(x, Term) and not x.is_bool), 2):
+            if all(T.le(at(a), at(b)) is True for at in variants):
+                yield T.le(a, b)
 
 
 def _few_valued_factors(claim: Bool) -> list[Term]:
