@@ -75,7 +75,7 @@ def report_lines(report: Report) -> Iterator[tuple[str, str]]:
     yield "", ""
     for name, hiders in report.dead.items():
         yield (
-            f"dead rule {name}: " + (f"hidden by {', '.join(hiders)}" if hiders else "its condition is never met"),
+            f"dead rule {name}: " + (f"hidden by {', '.join(hiders)}" if hiders else "no case of this space fires it"),
             "unknown",
         )
     for name in report.undecided_rules:
