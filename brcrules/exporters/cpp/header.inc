@@ -90,6 +90,7 @@ struct Flags {
     int64_t size() const { return count; }
     bool operator[](int64_t k) const { return (bits >> k & 1) != 0; }
     Flags part(int64_t first, int64_t length) const { return {bits >> first, length}; }
+    bool any_from(int64_t first) const { return (bits & ~(~uint64_t{0} << count)) >> first != 0; }
 
     Flags begin() const { return *this; }
     Flags end() const { return {0, 0}; }

@@ -82,6 +82,30 @@ def _from_first_axis(p: Printer, expr: Expr, scope: Scope) -> tuple[Expr, str]:
     return replace(expr, args=(shorter, expr.args[1])), start.text + " + 1" * (limit.value == ">")
 
 
+def _flagged(p: Printer, expr: Expr) -> Expr | None:
+    """The `x` of `any(x.broadcast[k] for k in axes)`, also where a function reads the flag. That needs no loop."""
+    each = expr.args[0]
+    if expr.value != "any" or len(each.value) > 1:
+        return None
+    item, source, test = each.args
+    if (source.kind, source.value, test.kind, test.value) != ("ref", "axes", "const", True):
+        return None
+    item = item.args[0] if item.kind == "and" and len(item.args) == 1 else item
+    passed: dict[str, Expr] = {}
+    if item.kind == "apply":
+        decl = p.pack.nodes[item.value].decl
+        if decl.body or decl.expr is None or any(arg.kind != "local" for arg in item.args):
+            return None
+        passed, item = dict(zip(decl.params, item.args)), decl.expr
+    if item.kind != "index" or (item.args[0].kind, item.args[0].value) != ("attr", "broadcast"):
+        return None
+    parts = item.args[0].args[0], item.args[1]
+    if any(part.kind != "local" for part in parts):
+        return None
+    owner, axis = (passed.get(part.value, part) for part in parts)
+    return owner if axis.value == each.value[0] else None
+
+
 def _loops(p: Printer, expr: Expr, scope: Scope, start: str) -> tuple[list[_Loop], Scope]:
     each = expr if expr.kind == "each" else expr.args[0]
     backwards, loops = expr.value == "last", []
@@ -121,6 +145,12 @@ def _nested(loops: list[_Loop], body: list[str]) -> list[str]:
 def loop_body(p: Printer, expr: Expr, scope: Scope) -> tuple[list[str], Kind]:
     """The statements of a function that returns the value of a comprehension or a reduction."""
     expr, start = _from_first_axis(p, expr, scope)
+    if (
+        expr.kind == "reduce"
+        and (owner := _flagged(p, expr))
+        and (tensor := p.code(owner, scope)).kind.sort == "tensor"
+    ):
+        return [f"return {tensor.text}.broadcast.any_from({start});"], K.BOOL
     how = "list" if expr.kind == "each" else expr.value
     element = (expr if how == "list" else expr.args[0]).args[0]
     outer, name = scope, ""
