@@ -2,6 +2,7 @@
 
 import io
 import sys
+from dataclasses import replace
 from functools import cache
 from subprocess import CompletedProcess
 from unittest.mock import patch
@@ -11,6 +12,10 @@ import pytest
 from brcrules import generate, load
 from brcrules.cli import main
 from brcrules.cli.scores import hold_on_to_memory
+from brcrules.generator.score import DEVICE_SPACE
+
+# High ranks take most of the time, so only `guide` gets them all. benchmarks/suites.py runs `atvoss` in full.
+_SPACES = {"atvoss": replace(DEVICE_SPACE, rank=(1, 3)), "big-small": replace(DEVICE_SPACE, rank=(1, 2))}
 
 
 def invoke(*args, stdin=""):
@@ -25,6 +30,6 @@ def invoke(*args, stdin=""):
 
 
 @cache
-def default_suite(name):
+def suite_for(name):
     hold_on_to_memory()
-    return generate(load(name))
+    return generate(load(name), _SPACES.get(name))

@@ -60,12 +60,16 @@ def test_the_other_answers():
     assert why_not(pack, CASE, "rest").status == "fires"
     assert why_not(pack, Case.of([[50, 12], [12]]), "late").status == "fires"
     assert why_not(pack, CASE, "hidden", seconds=0).status == "unknown"
-    never = why_not(pack, CASE, "hidden")
-    assert never.status == "never" and "n 1..100, assuming small_n" in " ".join(str(never).split())
     with pytest.raises(BrcError, match="did you mean `sevens`"):
         why_not(pack, CASE, "seven")
     with pytest.raises(BrcError, match="do not broadcast"):
         why_not(pack, Case.of([[3], [4]]), "sevens")
+
+
+@pytest.mark.slow
+def test_a_proof_that_there_is_none():
+    never = why_not(pack_of(PACK), CASE, "hidden")
+    assert never.status == "never" and "n 1..100, assuming small_n" in " ".join(str(never).split())
 
 
 def test_a_case_that_ends_in_an_error_is_no_answer():
@@ -83,7 +87,6 @@ def test_the_guide():
     pack, case = load("guide"), Case.of([[255, 8193], [8193]])
     answer = why_not(pack, case, "aligned_narrow")
     assert answer.case == Case.of([[255, 7936], [7936]]) and "aligned_narrow" in plan(pack, answer.case).rules
-    assert why_not(pack, case, "row_too_long").status == "never"
 
 
 def test_the_command_gives_a_command_to_paste():

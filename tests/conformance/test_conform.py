@@ -13,7 +13,7 @@ import pytest
 from quick import invoke
 from support import ROOT, shared, write_pack
 
-from brcrules import BrcError, Space, conform, load, operator, plan
+from brcrules import BrcError, Space, conform, limits, load, operator, plan
 from brcrules.case import broadcast_shape
 from brcrules.conformance.cases import random_cases, simpler_cases
 
@@ -114,7 +114,8 @@ def test_a_failure_is_reported_with_its_case(ask, style, fault, kind, says):
         ("sys.stdout.write('x' * 3000000)", "rubbish"),
     ],
 )
-def test_answers_that_are_no_pass(ask, fault, kind):
+def test_answers_that_are_no_pass(ask, monkeypatch, fault, kind):
+    monkeypatch.setattr(limits, "SHRINK_SECONDS", 0)
     assert [mismatch.kind for mismatch in ask(fault=fault).mismatches] == [kind]
 
 

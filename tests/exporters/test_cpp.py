@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from quick import default_suite, invoke
+from quick import invoke, suite_for
 from random_packs import pack_of, random_case, random_pack
 from support import golden, write_pack
 
@@ -124,7 +124,7 @@ def test_random_cases(built, name):
 @pytest.mark.parametrize("name", SUITE_OF)
 def test_generated_suites(built, name):
     pack = load(name)
-    assert "kOk" in agree(built(pack), pack, [case for case, _ in default_suite(SUITE_OF[name]).cases])
+    assert "kOk" in agree(built(pack), pack, [case for case, _ in suite_for(SUITE_OF[name]).cases])
 
 
 @pytest.mark.slow

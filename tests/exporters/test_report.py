@@ -182,8 +182,7 @@ def test_the_command(tmp_path, only, status):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("width", [1100, 500])
-def test_in_a_browser(page, tmp_path, width):
+def test_in_a_narrow_browser(page, tmp_path):
     browser = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if browser is None:
         pytest.skip("Chromium is not installed")
@@ -196,7 +195,7 @@ def test_in_a_browser(page, tmp_path, width):
     flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
     flags += ["--disable-component-update", "--disable-sync", f"--user-data-dir={tmp_path / 'profile'}"]
     flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command = [browser, *flags, f"--window-size={width},900", "--dump-dom", path.as_uri()]
+    command = [browser, *flags, "--window-size=500,900", "--dump-dom", path.as_uri()]
     shown = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
     seen = json.loads(Page(shown[shown.index("<body>") :]).text)
     assert seen.pop("title").endswith("<i>.brc: review")

@@ -6,7 +6,7 @@ import os
 from dataclasses import replace
 
 import pytest
-from quick import default_suite, invoke
+from quick import invoke, suite_for
 from support import cli, write_pack
 
 from brcrules import BrcError, Case, Space, coverage, generate, load, plan, plan_many
@@ -241,6 +241,6 @@ def test_bad_options(path, option):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["guide", "atvoss"])
 def test_bundled_packs_lose_no_mutant(name):
-    suite = default_suite(name)
+    suite = suite_for(name)
     assert len(suite.cases) <= 100
     assert {goal.status for goal in suite.coverage.goals} == {"reached", "impossible"}
