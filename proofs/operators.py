@@ -24,7 +24,8 @@ def row(name):
     known = tuple(variant for variant in profile.variants if None not in variant.params.values())
     verdict, notes = "undecided", []
     if known:
-        space = Space(params=CHIP, operator=replace(profile, variants=known))
+        # Nameless, so that operators with the same figures share one stored report.
+        space = Space(params=CHIP, operator=replace(profile, name="", variants=known))
         failed = [
             result for result in prove(load("atvoss"), space, jobs=usable_cores()).results if result.status != "proved"
         ]

@@ -68,6 +68,8 @@ def main() -> NoReturn:
     try:
         _stop(brcrules.main(standalone_mode=False) or 0)
     except click.ClickException as error:
+        if isinstance(error, click.NoSuchOption) and error.option_name[1:].isdigit():
+            _stop(2, "error: an extent is negative; a case needs concrete shapes")
         error.show()
         _stop(2)
     except (click.Abort, KeyboardInterrupt):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -65,6 +66,8 @@ class Settings:
 
     def case(self, pack: Pack, shapes: Sequence[str]) -> Case:
         """The case for shapes given on the command line."""
+        for shape in (shape for shape in shapes if re.search("[A-WYZa-wyz]", shape) and os.path.isfile(shape)):
+            raise BrcError(f"`{shape}` is a file, not a shape; a file of cases goes to `plan` or `simulate --cases`")
         dtypes = self.dtypes or (DEFAULT_DTYPE,)
         if self.operator and len(dtypes) == 1:  # an operator may want a mask beside the dtype named
             takes = [v.dtypes for v in self.operator.variants if len(v.dtypes) == len(shapes)]
@@ -128,7 +131,8 @@ def _number(option: str, text: str) -> int:
     if text in ("true", "false"):
         return text == "true"
     if not re.fullmatch(r"[-+]?[0-9]{1,40}|0x[0-9a-f]{1,32}", text):
-        raise BrcError(f"{option} takes an integer, true, false or LO..HI, not `{text:.60}`")
+        switch = ", true, false" if option.startswith("--set") else ""
+        raise BrcError(f"{option} takes an integer{switch} or LO..HI, not `{text:.60}`")
     return int(text, 16 if text.startswith("0x") else 10)
 
 

@@ -121,7 +121,7 @@ class _Resolver:
                 step = self.scopes[key][name] = f"{key}.{name}"
                 self.nodes[step] = Node(step, "step", Decl("value", name, decl.span), key)
             if decl.kind == "kernel":
-                program = Decl("value", decl.name, decl.span, decl.expr)
+                program = Decl("value", decl.name, decl.span, decl.expr and _transfers(decl.expr))
                 self.nodes[f"{key}.return"] = Node(f"{key}.return", "program", program, key)
         elif decl.kind == "table":
             for rule in decl.body:
@@ -216,7 +216,8 @@ class _Resolver:
             raise PackError(call.span, f"`{name}` cannot be part of a formula", f"write `name = {name}(...)`")
         functions = [n for n, key in scope.items() if self.nodes[key].kind in ("function", "record")]
         known = [*functions, *filter(str.isidentifier, BUILTINS), *REDUCTIONS]
-        raise PackError(call.span, f"unknown function `{name}`", nearest(name, known))
+        hint = "the bytes of an element of `x` are `x.size`" if name == "sizeof" else nearest(name, known)
+        raise PackError(call.span, f"unknown function `{name}`", hint)
 
 
 def _bind(call: Expr, params: Sequence[str], defaults: dict[str, int]) -> tuple[Expr, ...]:
@@ -278,3 +279,11 @@ def free_locals(expr: Expr) -> set[str]:
     for variable, items, test in reversed(list(zip(expr.value, expr.args[1::2], expr.args[2::2]))):
         free = (free | free_locals(test)) - {variable} | free_locals(items)
     return free
+
+
+def _transfers(returned: Expr) -> Expr:
+    """What a kernel returns as one list, which may have been joined with `+` or be a single comprehension."""
+    if returned.kind == "list":
+        return returned
+    parts = tuple(map(_transfers, returned.args)) if (returned.kind, returned.value) == ("call", "+") else (returned,)
+    return Expr("list", None, parts, returned.span)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import inspect
+import re
 import warnings
 from dataclasses import dataclass
 
@@ -27,6 +28,13 @@ _DECORATORS = {
     "invariant": ("when",),
     "section": ("when",),
     "kernel": ("when", "equal_broadcast", "allowance"),
+}
+_CPP_HABITS = {
+    r"^\s*//|/\*": "a comment starts with `#`",
+    r"&&|\|\||![^=]": "write `and`, `or` and `not`",
+    r"\?.*:": "write `a if condition else b`",
+    r"^\s*(const |auto |u?int\w* )": "write `name = value`, or `name: i64 = value` for a field of the plan",
+    r"//": "`//` divides; a comment starts with `#`",
 }
 _IN_BLOCK = ("value", "function", "record", "table", "invariant")
 MAY_HOLD = {
@@ -77,7 +85,9 @@ def _python_tree(source: Source) -> ast.Module:
             return ast.parse(source.text)
     except SyntaxError as error:
         line, column = error.lineno or 1, max(0, (error.offset or 1) - 1)
-        hint = "this is past Python's limit on nesting; name the parts" if "too many" in error.msg else ""
+        code = source.lines[line - 1].partition("#")[0] if line <= len(source.lines) else ""
+        hint = next((hint for habit, hint in _CPP_HABITS.items() if re.search(habit, code)), "")
+        hint = "this is past Python's limit on nesting; name the parts" if "too many" in error.msg else hint
         message = "this integer is over the limit of 2^63 - 1" if "string conversion" in error.msg else error.msg
         raise PackError(Span(source, line, column, line, column + 1), message, hint) from None
     except (RecursionError, MemoryError):

@@ -83,6 +83,10 @@ def parse_expr(source: Source, node: ast.expr, depth: int = 0) -> Expr:
             if inner.kind == "const" and type(inner.value) is int:
                 return Expr("const", -inner.value, (), span)
             return Expr("call", "-", (Expr("const", 0, (), span), inner), span)
+        case ast.UnaryOp(op=ast.Invert()):
+            raise PackError(
+                span, "this operator is not part of the rule language", "align with `up(x, m)` or `down(x, m)`"
+            )
         case ast.BinOp(left=left, op=op, right=right):
             return operator(op, sub(left), sub(right))
         case ast.Compare(left=left, ops=ops, comparators=others):

@@ -223,5 +223,10 @@ def _joined(a: Type, b: Type, at: Expr | Decl) -> Type:
     result = join(a, b)
     if result is None:
         hint = "dtypes are written without quotes" if {a.kind, b.kind} == {"dtype", "name"} else ""
+        hint = (
+            "a list in brackets, as in `[loads, write]`, makes one transfer of several"
+            if a.leaf == b.leaf == ACTION
+            else hint
+        )
         raise PackError(at.span, f"expected {a}, but this is {b}", hint or ("the fields differ" if a.fields else ""))
     return result

@@ -322,7 +322,7 @@ def _orders(region: Region) -> Iterator[Bool]:
     """How the element sizes and an operator's figures compare, so that a proof need not go through each variant."""
     frame = region.frame
     yield from (T.le(x.size, frame.out.size) for x in frame.inputs)
-    if len(region.variants) > 1:
+    if isinstance(region.variant, Term):
         figures = [frame.out.size, *(x.size for x in frame.inputs), *map(region.params.get, region.variants[0].params)]
         variants = [T.Rewriter({region.variant: k}) for k in range(len(region.variants))]
         for a, b in permutations(dict.fromkeys(x for x in figures if isinstance(x, Term) and not x.is_bool), 2):

@@ -46,7 +46,7 @@ class Encoder:
         return self._polys[x]
 
     def _poly(self, term: Term) -> Poly:
-        if term.op in ("add", "sub", "mul"):
+        if term.op in ("add", "sub", "mul") and not _is_searched_value(term):
             if term.op != "mul":
                 a, b = map(self.poly, term.args)
                 return a + b if term.op == "add" else a - b
@@ -76,7 +76,8 @@ class Encoder:
             term = self.atoms[atom]
             by_constant = term.op in ("div", "cdiv", "mod") and not isinstance(term.args[1], Term)
             by_flag = term.op == "ite" and term.args[0].op == "var"
-            free = by_constant or (by_flag and all(not isinstance(a, Term) or a.op == "var" for a in term.args))
+            by_flag = by_flag and all(not isinstance(a, Term) or a.op == "var" for a in term.args)
+            free = by_constant or by_flag or _is_searched_value(term)
             self._levels[atom] = "free" if free else "step" if self.stepwise(term) else "host"
         return self._levels[atom]
 
@@ -136,7 +137,8 @@ class Encoder:
         if term.op == "mul" and _is_aligned_size(term):
             return result == self.poly(term.args[0]) * self.poly(term.args[1])
         if term.op in ("add", "sub"):
-            return result == self.poly(term)
+            a, b = map(self.poly, term.args)
+            return result == (a + b if term.op == "add" else a - b)
         if term.op == "search":
             # No induction: only that it stops here, and did not stop at the first pass or the one before this.
             count, index, stop = term.args
@@ -186,6 +188,15 @@ def _is_aligned_size(product: Term) -> bool:
     """A size rounded down to some alignment. How it was rounded rarely matters, so it is kept as an atom."""
     a, b = product.args
     return T.rounds_down(a, b) and T.values(b) is not None
+
+
+def _is_searched_value(term: Term) -> bool:
+    """`start + pass * step` where a search ends. Multiplied out, it would hide that a product has it as a factor."""
+    if term.op != "add" or not isinstance(moved := term.args[1], Term):
+        return False
+    inner = moved.args[0] if moved.op == "mul" else moved
+    inner = inner.args[1] if isinstance(inner, Term) and inner.op == "sub" else inner  # counted from the end
+    return isinstance(inner, Term) and inner.op == "search"
 
 
 def by_cases(claim: Term) -> Bool:

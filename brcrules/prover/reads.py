@@ -32,16 +32,18 @@ def within_the_tile(run: AnyStep, load: Instruction) -> bool:
 
     Broadcasting maps a position of the output to an element of the input, so such a load stays inside GM.
     """
-    if load.op not in ("copy_in", "nddma"):
+    lengths = {"copy_in": load.length, "duplicate": 1, "nddma": reach(load.extents, load.src_strides)}
+    if load.op not in lengths:
         return False
-    x, out = load.tensor, run.frame.out
-    length = reach(load.extents, load.src_strides) if load.op == "nddma" else load.length
+    x, out, length = load.tensor, run.frame.out, lengths[load.op]
     for store in (i for i in run.step.instructions or () if i.op == "store"):
         if (box := run.box(store)) and box.fits_axes and not run.decider.region.empty:
             span = reach([box.rows, *out.dims[box.axis + 1 :]], x.strides[box.axis :])
-            claims = [T.eq(load.offset, box.start_in(x)), T.le(length, span), T.le(0, run.step.allowance)]
-            if all(run.proves(load.when, claim, "within the tile", GLANCE) for claim in claims) and all(
-                run.proves([], claim, "the tile is inside", FAIR) for claim in (T.le(1, box.rows), *box.inside(out))
+            short = T.and_(T.le(length, span), T.le(0, run.step.allowance))
+            if (
+                run.proves(load.when, short, "within the tile", GLANCE)
+                and run.proves(load.when, T.eq(load.offset, box.start_in(x)), "at the corner")
+                and run.proves([], T.and_(T.le(1, box.rows), *box.inside(out)), "the tile is inside", FAIR)
             ):
                 return True
     return False
@@ -53,8 +55,8 @@ def _store_is_right(run: AnyStep, instructions: Sequence[Instruction], at: int) 
     for shape in [box, None] if box and box.fits_axes else [None, box] if box else [None]:
         if _Store(run, instructions, at, shape).is_right():
             return True
-        doubts.append(run.doubt)
-    run.doubt = doubts[0]
+        doubts.append((run.doubt, run.place))
+    run.doubt, run.place = doubts[0]
     return False
 
 
@@ -77,6 +79,7 @@ class _Store:
     def is_right(self) -> bool:
         run, store = self.run, self.store
         guard: list[Bool] = list(store.when)
+        run.place = f"{store.expr.span}, where the tile must be a box inside the output or a flat run of it"
         if not run.proves(guard, T.le(1, self.extents[0]), "a tile is not empty", GLANCE):
             guard.append(T.le(1, self.extents[0]))
         inside = self.box.inside(run.frame.out) if self.box else [T.le(0, store.offset)]
@@ -120,6 +123,7 @@ class _Store:
         kind = writer.expr.span.line
         if self.run.context.simplify(T.and_(*writer.when)) is False:
             return True
+        self.run.place = f"{writer.expr.span}, for input {x.index}"
         if writer.tensor.index != x.index:
             return self._proves(guard, False, "another input")
         if writer.op in ("nddma", "broadcast"):
@@ -185,6 +189,7 @@ class _Store:
     def _is_kept(self, guard: list[Bool], x: Tensor, slot: Slot) -> bool:
         """The step that last used this copy of the slot needed at least the same elements, and left them there."""
         run = self.run
+        run.place = f"{self.store.expr.span}, where no transfer of this step loads input {x.index}"
         later = [T.and_(*i.when) for i in self.instructions[self.at :] if i.slot.name == slot.name]
         copies = T.values(run.context.simplify(slot.copies))
         if copies is None or (later and not run.proves([], T.not_(T.or_(*later)), "left alone", FAIR)):

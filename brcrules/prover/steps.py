@@ -23,6 +23,7 @@ class AnyStep:
         self.context = decider.context([*self.assumed, *step.guard])[0]
         self.active: tuple[Bool, ...] = (*self.assumed, *step.active)
         self.doubt: Bool = False
+        self.place = ""  # the transfer that is being looked at
         self.effort = ALL
 
     def proves(self, guard: Sequence[Bool], claim: Bool, kind: object, effort: int = ALL) -> bool:
@@ -37,7 +38,8 @@ class AnyStep:
 
     def box(self, store: Instruction) -> Box | None:
         offset, length, *dims = map(self.context.simplify, (store.offset, store.length, *self.frame.out.dims))
-        return box_of(self.decider.encoder, dims, offset, length)
+        reads = [self.context.simplify(i.offset) for i in self.step.instructions or () if i.op != "store"]
+        return box_of(self.decider.encoder, dims, offset, length, reads)
 
     def at(self, core: Int, step: Int, *terms: Any) -> list[Any]:
         """The terms for another step. They mean something only under a guard that says that this step exists."""

@@ -184,9 +184,9 @@ class Survey:
             if run.context.simplify(T.and_(*instruction.when)) is not False:
                 self._instruction(run, instruction)
         for name, holds in ((WRITTEN_ONCE, written_once), (READS_MATCH, reads_match)):
-            run.doubt = T.and_(*run.assumed, *step.guard)
+            run.doubt, run.place = T.and_(*run.assumed, *step.guard), place
             if self._open(name) and not self.decider.region.empty and not holds(run):
-                self.doubt(Doubt(name, run.doubt, place, exact=False))
+                self.doubt(Doubt(name, run.doubt, run.place, exact=False))
         self.decider.forget(known)
 
     def _instruction(self, run: AnyStep, i: Instruction) -> None:

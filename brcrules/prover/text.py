@@ -82,6 +82,8 @@ def report_lines(report: Report) -> Iterator[tuple[str, str]]:
         yield f"rule {name}: no case was found that fires it, nor a proof that none does", "unknown"
     for name, case in report.rejects.items():
         yield from ((line, "") for line in _wrapped("", f"reject {name} is reached by {_show_case(case)}"))
+    if report.against:
+        yield "Only status and plan are compared. Kernels and invariants are not: `prove` each pack.", ""
     counts = Counter(result.status for result in report.results)
     yield ", ".join(f"{counts[status]} {status}" for status in ("proved", "refuted", "unknown")) + ".", "head"
     yield SUBJECT, ""

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..language import terms as T
 from ..language.terms import Bool, Int, Term
 from ..language.values import Tensor
 from .encode import Encoder
-from .polynomial import Monomial, Poly
+from .polynomial import Monomial, Poly, over, times
+
+Digit = tuple[object, Monomial, "Monomial | None"]
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,7 @@ class Box:
 
     corner: tuple[Int, ...]
     rows: Int
+    provided: tuple[Bool, ...] = ()  # what that construction rests on
 
     @property
     def axis(self) -> int:
@@ -35,14 +40,15 @@ class Box:
 
     def inside(self, out: Tensor) -> list[Bool]:
         ends = [*(T.add(c, 1) for c in self.corner[:-1]), T.add(self.corner[-1], self.rows)]
-        return [*(T.le(0, c) for c in self.corner), *map(T.le, ends, out.dims)]
+        return [*self.provided, *(T.le(0, c) for c in self.corner), *map(T.le, ends, out.dims)]
 
 
 def as_monomial(poly: Poly) -> Monomial | None:
     return next(iter(poly.terms)) if list(poly.terms.values()) == [1] else None
 
 
-def box_of(encoder: Encoder, dims: list[Int], offset: Int, length: Int) -> Box | None:
+def box_of(encoder: Encoder, dims: list[Int], offset: Int, length: Int, reads: Sequence[Int]) -> Box | None:
+    """`reads` are the offsets of the step's loads, whose spelling of a coordinate is the one to use."""
     extents = [as_monomial(encoder.poly(extent)) for extent in dims]
     if None in extents:
         return None
@@ -56,7 +62,27 @@ def box_of(encoder: Encoder, dims: list[Int], offset: Int, length: Int) -> Box |
     for k in range(axis, 0, -1):
         start, digit = start.split(extents[k] or ())
         digits.append(digit)
-    return Box(tuple(encoder.term(digit) for digit in [start, *reversed(digits)]), encoder.term(rows))
+    box = Box(tuple(encoder.term(digit) for digit in [start, *reversed(digits)]), encoder.term(rows))
+    return _unravelled(encoder, box, dims, reads)
+
+
+def _unravelled(encoder: Encoder, box: Box, dims: list[Int], reads: Sequence[Int]) -> Box:
+    """A store at `row * width + column` has all its outer axes in one number, which only the loads take apart."""
+    last = next((k for k, coordinate in enumerate(box.corner) if coordinate != 0), 0)
+    if last == 0 or any(T.bounds(extent)[0] < 1 for extent in dims):
+        return box
+    spelled = {_as_digit(encoder, term): term for term in T.walk(reads) if term.op in ("div", "mod")}
+    number = box.corner[last]
+    keys: list[Digit] = []
+    for extent in dims[last:0:-1]:
+        keys.insert(0, _as_digit(encoder, T.mod(number, extent)))
+        number = T.div(number, extent)
+    wraps = _as_digit(encoder, number) not in spelled
+    keys.insert(0, _as_digit(encoder, T.mod(number, dims[0]) if wraps else number))
+    if not all(key in spelled for key in keys):
+        return box
+    provided = (T.le(0, number), T.lt(number, dims[0])) if wraps else ()
+    return Box((*(spelled[key] for key in keys), *box.corner[last + 1 :]), box.rows, provided)
 
 
 def telescoped(encoder: Encoder, x: Int) -> Int:
@@ -64,12 +90,12 @@ def telescoped(encoder: Encoder, x: Int) -> Int:
     poly = encoder.poly(x)
     while True:
         atoms = {atom: encoder.atoms[atom] for monomial in poly.terms for atom in monomial}
-        quotients = {_as_fraction(encoder, t): t for t in atoms.values() if t.op == "div"}
+        quotients = {_as_digit(encoder, t): t for t in atoms.values() if t.op == "div"}
         for atom, term in atoms.items():
             if term.op == "mod" and T.bounds(term.args[1])[0] >= 1:
                 a, b = term.args
                 quotient = T.div(a, b)
-                quotient = quotients.get(_as_fraction(encoder, quotient), quotient)
+                quotient = quotients.get(_as_digit(encoder, quotient), quotient)
                 multiples, rest = poly.split((atom,))
                 folded = rest + multiples * (encoder.poly(a) - encoder.poly(b) * encoder.poly(quotient))
                 if not any(quotient is encoder.atoms[k] for monomial in folded.terms for k in monomial):
@@ -79,9 +105,21 @@ def telescoped(encoder: Encoder, x: Int) -> Int:
             return encoder.term(poly)
 
 
-def _as_fraction(encoder: Encoder, x: Int) -> object:
-    """`a // b // c` and `a // (b * c)` are equal for positive b and c, and get the same key."""
-    divisor = Poly.of(1)
-    while isinstance(x, Term) and x.op == "div" and T.bounds(x.args[1])[0] >= 1:
-        x, divisor = x.args[0], divisor * encoder.poly(x.args[1])
-    return encoder.poly(x).key, divisor.key
+def _as_digit(encoder: Encoder, x: Int) -> Digit:
+    """`x` as `number // divisor % modulus`, the same for `a // b // c` as for `a // (b * c)`, and so on."""
+    if isinstance(x, Term) and x.op in ("div", "mod") and T.bounds(x.args[1])[0] >= 1:
+        number, divisor, modulus = _as_digit(encoder, x.args[0])
+        factors = _factors(encoder, x.args[1])
+        if modulus is not None and not Counter(factors) <= Counter(modulus):
+            number, divisor, modulus = encoder.poly(x.args[0]).key, (), None
+        if x.op == "mod":
+            return number, divisor, factors
+        return number, times(divisor, factors), None if modulus is None else over(modulus, factors)
+    return encoder.poly(x).key, (), None
+
+
+def _factors(encoder: Encoder, x: Int) -> Monomial:
+    """A positive value as a product of atoms; one that is no such product stands for itself."""
+    if (monomial := as_monomial(encoder.poly(x))) is not None:
+        return monomial
+    return next(iter(encoder.atom(x).terms)) if isinstance(x, Term) else (-x,)

@@ -1,7 +1,8 @@
 """Proves that every output element is written exactly once.
 
 The stores, taken in some order, must form a chain: the first starts at 0, each starts where the one before ends,
-and the last reaches the end of the output. Two orders are tried: core by core, and round robin.
+and the last reaches the end of the output. The orders tried are core by core, round robin, and, for a kernel
+that nests two loops in its steps, core by core with those loops swapped.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from collections.abc import Callable, Sequence
 from ..evaluate.interpreter import first_of
 from ..language import terms as T
 from ..language.terms import Bool, Int
+from ..language.types import INT64
 from .decide import GLANCE
 from .encode import CORE, STEP
 from .steps import AnyStep
@@ -27,6 +29,7 @@ def written_once(run: AnyStep) -> bool:
     stores = [(T.and_(*i.when), i) for i in step.instructions if i.op == "store"]
     if not run.proves([], T.eq(T.total(T.ite(when, 1, 0) for when, _ in stores), 1), "one store") or not stores:
         return False
+    run.place = f"{stores[0][1].expr.span}, where each store must start at the end of another"
     start, length = (
         run.context.simplify(first_of([(w, getattr(i, part)) for w, i in stores])) for part in ("offset", "length")
     )
@@ -46,7 +49,10 @@ def written_once(run: AnyStep) -> bool:
     if _core_by_core(run, step.cores, step.steps, link):
         return True
     doubt = run.doubt
-    proved = _round_robin(run, step.cores, step.steps, link)
+    nested = [t.args[1] for t in T.walk([start]) if t.op == "mod" and t.args[0] is STEP]
+    proved = _round_robin(run, step.cores, step.steps, link) or any(
+        _loops_swapped(run, step.cores, step.steps, link, (start, end), inner) for inner in nested
+    )
     run.doubt = doubt
     return proved
 
@@ -62,17 +68,44 @@ def _without_idle_wraps(run: AnyStep, start: Int) -> Int:
 
 
 def _core_by_core(run: AnyStep, cores: Int, steps: Int, link: Link) -> bool:
+    within = link([T.lt(T.add(STEP, 1), steps)], (CORE, T.add(STEP, 1)), "next step")
+    return within and _between_cores(run, cores, steps, link, [T.eq(T.add(STEP, 1), steps)])
+
+
+def _between_cores(run: AnyStep, cores: Int, steps: Int, link: Link, last_step: list[Bool]) -> bool:
     following = T.add(CORE, 1)
     more_cores, next_steps = T.lt(following, cores), run.at(following, 0, steps)[0]
-    last_step = T.eq(T.add(STEP, 1), steps)
     no_gap = [*run.assumed, *run.step.guard, more_cores, T.le(1, next_steps)]
     return (
-        link([T.lt(T.add(STEP, 1), steps)], (CORE, T.add(STEP, 1)), "next step")
-        and run.holds(no_gap, T.le(1, steps), "idle cores come last")
-        and link([last_step, more_cores, T.le(1, next_steps)], (following, 0), "next core")
-        and link([last_step, T.not_(more_cores)], None, "last core")
-        and link([last_step, more_cores, T.le(next_steps, 0)], None, "before idle cores")
+        run.holds(no_gap, T.le(1, steps), "idle cores come last")
+        and link([*last_step, more_cores, T.le(1, next_steps)], (following, 0), "next core")
+        and link([*last_step, T.not_(more_cores)], None, "last core")
+        and link([*last_step, more_cores, T.le(next_steps, 0)], None, "before idle cores")
     )
+
+
+def _loops_swapped(run: AnyStep, cores: Int, steps: Int, link: Link, store: tuple[Int, Int], inner: Int) -> bool:
+    """A core's steps in the order of `step % inner` first and `step // inner` second."""
+    if STEP in T.walk([inner]) or not run.proves([], T.within(inner, 1, steps), "inner loop"):
+        return False
+    (start, end), outer, place = store, T.div(STEP, inner), T.mod(STEP, inner)
+    assert isinstance(outer, T.Term) and isinstance(place, T.Term)
+    goes_on, another = T.lt(T.add(STEP, inner), steps), T.lt(T.add(place, 1), inner)
+    moves: list[tuple[list[Bool], dict[T.Term, Int]]] = [
+        ([goes_on], {STEP: T.add(STEP, inner), outer: T.add(outer, 1), place: place}),
+        ([T.not_(goes_on), another], {STEP: T.add(place, 1), outer: 0, place: T.add(place, 1)}),
+    ]
+    return all(
+        run.proves(guard, T.eq(_moved(start, move), end), ("swapped", k)) for k, (guard, move) in enumerate(moves)
+    ) and _between_cores(run, cores, steps, link, [T.not_(goes_on), T.not_(another)])
+
+
+def _moved(x: Int, move: dict[T.Term, Int]) -> Int:
+    """All replacements at once, though one's result may be what another replaces."""
+    stand_ins = {old: T.var(f"<moved {k}>", *INT64) for k, old in enumerate(move)}
+    results = {stand_ins[old]: new for old, new in move.items()}
+    result: Int = T.Rewriter(results)(T.Rewriter(stand_ins)(x))  # type: ignore[arg-type]
+    return result
 
 
 def _round_robin(run: AnyStep, cores: Int, steps: Int, link: Link) -> bool:

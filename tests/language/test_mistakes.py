@@ -131,3 +131,20 @@ def test_the_caret_allows_for_wide_characters(tmp_path):
 )
 def test_an_uncalled_function_that_could_be_right_is_let_be(body):
     assert "unused" in pack_of(f"def unused(a, b):\n    return {body}").nodes
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [
+        ("a = 1 > 0 && 2 > 0", "write `and`"),
+        ("a = out.rank > 1 ? 1 : 2", "a if condition else b"),
+        ("// the budget", "a comment starts with `#`"),
+        ("int64_t a = 1;", "name: i64 = value"),
+        ("a = (out.numel + 31) & ~31", "`up(x, m)`"),
+        ("a = sizeof(out)", "`x.size`"),
+    ],
+)
+def test_habits_from_cpp_get_a_hint(tmp_path, text, hint):
+    with pytest.raises(PackError) as caught:
+        load(write_pack(tmp_path, text))
+    assert hint in str(caught.value)

@@ -3,6 +3,7 @@
 import math
 import random
 from itertools import product
+from pathlib import Path
 
 import pytest
 
@@ -16,6 +17,9 @@ SETTINGS = {
     "guide-reuse": {"coreNum": (1, 2), "ubSize": 256},
     "big-small": {"coreNum": (1, 3), "ubSize": 192},
     "starter": {"coreNum": (1, 3), "ubSize": 192},
+    "unlike/columns-outside": {"coreNum": (1, 3), "ubSize": 96},
+    "unlike/indexed-by-hand": {"coreNum": (1, 3), "ubSize": 192},
+    "unlike/shrink-to-fit": {"coreNum": (1, 3), "ubSize": 192},
     "atvoss-fixed": {
         **{"coreNum": (1, 2), "ubSize": 256, "minDtypeBytes": 128, "bufferNumNddma": 6, "bufferNumUb": 8},
         **{"kernelType": (1, 2), "preferMultiCore": False, "varNum": 0},
@@ -33,7 +37,8 @@ def every_case(rank, params):
 
 
 def sample(name, count, seed, kernels=True):
-    return random.Random(seed).sample(list(mutants(load(name), kernels)), count)
+    pack = load(Path(__file__).parent / f"{name}.brc" if "/" in name else name)
+    return random.Random(seed).sample(list(mutants(pack, kernels)), count)
 
 
 def check_mutant(name, description, pack, rank):
@@ -71,7 +76,7 @@ def test_mutants_of_a_small_pack():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", SETTINGS)
-def test_mutants_of_the_bundled_packs(name):
+def test_mutants_of_each_pack(name):
     check_sample(name, 6, seed=1, rank=2)
 
 
