@@ -6,7 +6,7 @@ import pytest
 from random_packs import pack_of
 from support import cli, write_pack
 
-from brcrules import PackError
+from brcrules import PackError, load
 
 KERNEL = "@kernel\ndef k(core, step):\n    cores = 1\n    steps = 1\n"
 
