@@ -175,6 +175,9 @@ class _Store:
         return None, 0
 
     def _is_expected(self, guard: list[Bool], x: Tensor, offset: Int, strides: Sequence[Int], kind: object) -> bool:
+        only_element = T.and_(T.eq(x.numel, 1), T.eq(offset, 0), *(stride == 0 for stride in strides))
+        if only_element is not False and self.run.proves(guard, only_element, ("scalar", kind), GLANCE):
+            return True
         if self.box:
             along = zip(self.extents, strides, x.strides[self.box.axis :])
             claims = [T.eq(offset, self.box.start_in(x))]
