@@ -14,8 +14,8 @@ from brcrules.cli import main
 from brcrules.cli.scores import hold_on_to_memory
 from brcrules.generator.score import DEVICE_SPACE
 
-# High ranks take most of the time, so only `guide` gets them all. benchmarks/suites.py runs `atvoss` in full.
-_SPACES = {"atvoss": replace(DEVICE_SPACE, rank=(1, 3)), "big-small": replace(DEVICE_SPACE, rank=(1, 2))}
+# High ranks take most of the time, and add little. benchmarks/suites.py runs them all.
+_RANKS = {"guide": 6, "atvoss": 3, "big-small": 2}
 
 
 def invoke(*args, stdin=""):
@@ -32,4 +32,4 @@ def invoke(*args, stdin=""):
 @cache
 def suite_for(name):
     hold_on_to_memory()
-    return generate(load(name), _SPACES.get(name))
+    return generate(load(name), replace(DEVICE_SPACE, rank=(1, _RANKS[name])))

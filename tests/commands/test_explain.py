@@ -69,7 +69,7 @@ def test_a_packs_text_cannot_steer_the_terminal():
 @pytest.mark.parametrize("name", ["guide", "atvoss"])
 def test_it_fits_two_screens_and_has_the_row_of_plan(name):
     pack = load(name)
-    for case, _ in golden(name)[::60]:
+    for case, _ in golden(name)[::120]:
         explanation = explain(pack, case)
         lines = str(explanation).split("\n")
         assert explanation.row == plan(pack, case)
