@@ -14,8 +14,8 @@ from brcrules.cli import main
 from brcrules.cli.scores import hold_on_to_memory
 from brcrules.generator.score import DEVICE_SPACE
 
-# High ranks take most of the time, and add little. benchmarks/suites.py runs them all.
-_RANKS = {"guide": 6, "atvoss": 3, "big-small": 2}
+# High ranks take time, so only `guide` gets them all. benchmarks/suites.py runs `atvoss` in full.
+_RANKS = {"guide": 8, "atvoss": 3, "big-small": 2}
 
 
 def invoke(*args, stdin=""):
