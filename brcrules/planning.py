@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from .case import Case
 from .errors import BrcError
-from .evaluate.frame import check_params
 from .evaluate.row import Row, plan
 from .language.pack import Pack
 from .profiles import Operator
@@ -34,7 +33,7 @@ def plan_file(
     from .formats import read_cases
 
     given = dict(params or {})
-    check_params(pack, given)
+    pack.check_params(given)
 
     def complete(case: Case) -> Case:
         case = Case(case.shapes, case.dtypes, {**given, **case.params}, case.id) if given else case

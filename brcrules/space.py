@@ -9,7 +9,6 @@ from typing import Any
 from . import limits
 from .dtypes import DTYPES, dtype_name
 from .errors import BrcError
-from .evaluate.frame import check_params
 from .language.pack import Pack
 from .profiles import Operator, Variant
 
@@ -89,12 +88,12 @@ def param_ranges(pack: Pack, space: Space) -> dict[str, Range]:
     """The parameters that are set or that vary, apart from those of an operator's profile."""
     ranges = dict(pack.ranges) if space.declared_ranges else {}
     for variant in variants_of(space):
-        check_params(pack, {name: value or 0 for name, value in variant.params.items()})
+        pack.check_params({name: value or 0 for name, value in variant.params.items()})
         ranges = {name: span for name, span in ranges.items() if name not in variant.params}
     for name, value in space.params.items():
         ranges[name] = _range(name, value)
         for end in ranges[name]:
-            check_params(pack, {name: end})
+            pack.check_params({name: end})
     return ranges
 
 

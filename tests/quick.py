@@ -11,7 +11,7 @@ import pytest
 
 from brcrules import generate, load
 from brcrules.cli import main
-from brcrules.cli.scores import hold_on_to_memory
+from brcrules.cli.memory import hold_on_to_memory
 from brcrules.generator.score import DEVICE_SPACE
 
 # High ranks take time, so only `guide` gets them all. benchmarks/suites.py runs `atvoss` in full.

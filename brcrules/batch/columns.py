@@ -12,7 +12,7 @@ from .. import limits
 from ..case import Case
 from ..dtypes import DEFAULT_DTYPE, DTYPES, dtype_name
 from ..errors import BrcError, nearest
-from ..evaluate.frame import aligned_shapes, check_params
+from ..evaluate.frame import aligned_shapes
 from ..evaluate.row import plan
 from ..language.pack import Pack
 from ..language.types import WIDTHS
@@ -145,7 +145,7 @@ class _Cases:
         self.params = {name: self._each(_integers(values, f"`{name}`"), name) for name, values in params.items()}
         for name, values in self.params.items() if self.count else ():
             for end in (values.min(), values.max()):
-                check_params(pack, {name: int(end)})
+                pack.check_params({name: int(end)})
         align = {name: np.unique(values) for name, values in self.params.items() if name == pack.prepare.align}
         self.places: list[tuple[int, ...]] | None = None
         if all(values.size == 1 for values in align.values()):

@@ -12,7 +12,7 @@ import numpy as np
 from ..case import Case
 from ..dtypes import DTYPES, SIZES
 from ..errors import BrcError
-from ..evaluate.frame import Frame, aligned_shapes, check_params
+from ..evaluate.frame import Frame, aligned_shapes
 from ..evaluate.interpreter import first_of
 from ..language import terms as T
 from ..language.operators import Range
@@ -88,7 +88,7 @@ def groups_of_cases(pack: Pack, cases: Sequence[Case]) -> Iterator[Group]:
     alike: dict[tuple[int, int, tuple[str, ...]], list[tuple[int, list[tuple[int, ...]]]]] = defaultdict(list)
     for position, case in enumerate(cases):
         try:
-            check_params(pack, case.params)
+            pack.check_params(case.params)
             shapes = aligned_shapes(pack, case)
         except BrcError:
             continue

@@ -8,9 +8,9 @@ import click
 
 from ..generator.score import coverage
 from ..language.pack import load
+from .memory import hold_on_to_memory
 from .options import Settings, json_option, space_options
 from .scores import (
-    hold_on_to_memory,
     max_elements_option,
     rank0_option,
     read_suite,

@@ -12,12 +12,12 @@ from ..files import write_whole
 from ..formats import FORMATS, notes_on, save_cases, write_cases
 from ..formats.gtest import write_gtest
 from ..formats.operators import check_operator_name
-from ..generator.suite import generate
+from ..generator.suite import REJECTED, generate
 from ..language.pack import load
 from ..space import Space
+from .memory import hold_on_to_memory
 from .options import Settings, space_options, warn
 from .scores import (
-    hold_on_to_memory,
     max_elements_option,
     rank0_option,
     read_suite,
@@ -83,6 +83,10 @@ def command(
     tell("\n".join(score_lines(suite.coverage, ["impossible", "undecided", "missed"])))
     if any(goal.status == "missed" for goal in suite.coverage.goals):
         warn(f"{max_cases} cases do not reach all that can be reached; raise --max-cases")
+    if form not in ("jsonl", "pytest", "gtest") and (
+        refused := [c.id for c, why in suite.cases if why.startswith(REJECTED)]
+    ):
+        warn(f"the pack rejects the cases {', '.join(map(str, refused))}, so on a device they should fail at tiling")
     for note in notes_on(suite.cases, form):
         warn(note)
     if written:

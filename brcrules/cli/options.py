@@ -14,7 +14,6 @@ import click
 from ..case import Case
 from ..dtypes import DEFAULT_DTYPE, dtype_name
 from ..errors import BrcError
-from ..evaluate.frame import check_params
 from ..language.pack import Pack
 from ..profiles import Operator, chip, operator
 from ..space import Range, Space
@@ -47,7 +46,7 @@ class Settings:
     def values(self, pack: Pack) -> dict[str, int]:
         """The parameters for single cases, checked against the pack."""
         for name, (low, high) in self.params.items():
-            check_params(pack, {name: low})
+            pack.check_params({name: low})
             if low != high:
                 raise BrcError(f"--set {name}={low}..{high} is a range, but a single case needs one value")
         for name in self.operator.variants[0].params if self.operator else ():

@@ -12,6 +12,7 @@ import click
 
 from ..files import write_whole
 from ..prover.jobs import usable_cores
+from .memory import hold_on_to_memory
 from .options import Command, json_option, space_options
 from .rows import wants_colour
 
@@ -69,6 +70,7 @@ def run_and_print(
 ) -> int:
     from ..prover import text
 
+    hold_on_to_memory()
     names = [name.strip() for given in only for name in given.split(",")]
     with progress_bar() as progress:
         report = decide(only=names, cache=not no_cache, progress=progress, **options)

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import ctypes
-import gc
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 import click
 
 from ..case import Case
 from ..errors import BrcError
-from ..evaluate.frame import check_params, frame_of
+from ..evaluate.frame import frame_of
 from ..formats import read_cases
 from ..formats.entry import at_line
 from ..generator.score import DEVICE_SPACE, Coverage
@@ -29,7 +26,6 @@ seed_option = click.option(
     "--seed", type=int, default=0, show_default=True, help="The same seed gives the same result."
 )
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 _PLURALS = dict(zip(KINDS, ("rules", "counterexamples", "boundaries", "mutants")))
 _HEADINGS = {
     "missed": ("Missed", "Mutants that survive"),
@@ -40,15 +36,6 @@ _HEADINGS = {
 
 def space_of(settings: Settings, max_elements: int | None) -> Space:
     return settings.space(DEVICE_SPACE if max_elements is None else replace(DEVICE_SPACE, max_elements=max_elements))
-
-
-def hold_on_to_memory() -> None:
-    """Python would spend a fifth of its time looking through terms, and glibc a tenth on fresh pages for Z3."""
-    gc.set_threshold(100_000)
-    with suppress(AttributeError, OSError, TypeError):  # another C library
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_TRIM_THRESHOLD, 1 << 28)
-        mallopt(_M_MMAP_THRESHOLD, 1 << 25)
 
 
 def tell(message: str) -> None:
@@ -67,7 +54,7 @@ def read_suite(pack: Pack, space: Space, path: str) -> tuple[list[Case], int]:
             continue
         cases.append(entry.case)
         try:
-            check_params(pack, entry.case.params)
+            pack.check_params(entry.case.params)
             frame_of(pack, entry.case)
             if space.operator:
                 space.operator.apply(

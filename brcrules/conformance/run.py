@@ -11,7 +11,6 @@ from typing import Any
 from .. import limits
 from ..case import Case
 from ..errors import BrcError
-from ..evaluate.frame import check_params
 from ..evaluate.row import plan
 from ..formats import Entry, read_cases
 from ..formats.cells import key_of
@@ -66,7 +65,7 @@ def conform(
     if not pack.fields:
         raise BrcError(f"the pack {pack.name} has no plan to compare: no value has a stored type such as `i64`")
     given = dict(params or {})
-    check_params(pack, given)
+    pack.check_params(given)
 
     def complete(case: Case) -> Case:
         case = replace(case, params={**given, **case.params})

@@ -78,12 +78,3 @@ def frame_of(pack: Pack, case: Case) -> Frame:
     )
     params = {name: bool(value) if pack.is_switch(name) else int(value) for name, value in case.params.items()}
     return Frame.around(out, inputs, params)
-
-
-def check_params(pack: Pack, params: Mapping[str, int]) -> None:
-    for name, value in params.items():
-        pack.check_param(name)
-        if pack.is_switch(name) and value not in (0, 1):
-            raise BrcError(f"the parameter `{name}` is true or false, not {value}")
-        if value.bit_length() > 63:
-            raise BrcError(f"the parameter `{name}` is over the limit of 64 bits")

@@ -13,7 +13,7 @@ from ..language.pack import Pack
 from ..language.trace import NEGATIVE_DIVISION, Claim
 from ..language.types import Type
 from ..language.values import Value
-from .frame import check_params, frame_of
+from .frame import frame_of
 from .host import Evaluation, evaluate
 
 
@@ -67,7 +67,7 @@ def plan(pack: Pack, case: Case) -> Row:
 def plan_and_trace(pack: Pack, case: Case) -> tuple[Row, Evaluation | None]:
     status = "error"
     try:
-        check_params(pack, case.params)
+        pack.check_params(case.params)
         status = "rejected"
         frame = frame_of(pack, case)
         status = "error"

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from ..case import Case
 from ..errors import BrcError, nearest
-from ..evaluate.frame import check_params
 from ..language.pack import Pack
 from .cpp.header import to_cpp
 from .dot import to_dot, to_svg
@@ -33,7 +32,7 @@ def export(
     if to not in TARGETS:
         raise BrcError(f"cannot export to `{to}`; {nearest(to, TARGETS)}")
     params = Case.of([[]], params=params).params
-    check_params(pack, params)
+    pack.check_params(params)
     if to == "cpp":
         if case is not None or dependencies:
             raise BrcError("shapes and `dependencies` are for dot and svg; the C++ tiler takes any shapes")

@@ -14,7 +14,7 @@ from ..batch.arrays import Array
 from ..batch.groups import groups_of_cases
 from ..case import Case
 from ..errors import BrcError
-from ..evaluate.frame import Frame, check_params, frame_of
+from ..evaluate.frame import Frame, frame_of
 from ..language.pack import Pack
 from ..language.terms import Term
 from ..space import Space, describe, param_ranges
@@ -146,7 +146,7 @@ def _framed(survey: Survey, cases: Sequence[Case]) -> Iterable[tuple[Case, Frame
     for case in dict.fromkeys(replace(case, params={**fixed, **case.params}, id=None) for case in cases):
         try:
             case = space.operator.apply(case) if space.operator else case
-            check_params(pack, case.params)
+            pack.check_params(case.params)
             frame = frame_of(pack, case)
         except BrcError:
             continue

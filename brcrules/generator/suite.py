@@ -11,6 +11,7 @@ import numpy as np
 from ..batch.arrays import Array
 from ..case import Case
 from ..errors import BrcError
+from ..evaluate.row import plan
 from ..language.pack import Pack
 from ..space import Space
 from .cover import Cover
@@ -28,6 +29,7 @@ _CHILDREN = 30  # of each chosen case, in each round
 _MOST_CHILDREN = 1000  # in one region
 _SPELLINGS = 24
 _REASONS = 3
+REJECTED = "must be rejected; "
 
 
 @dataclass(frozen=True)
@@ -68,8 +70,13 @@ def generate(
         survey.pursue(survivors)
         cases = _choose(survey, reached, max_cases, extras=extend is None)
         scored = reached | reached_by(survey, [case for case, _ in cases])
-    numbered = tuple((replace(case, id=next(ids)), why) for case, why in cases)
+    numbered = tuple((replace(case, id=next(ids)), _outcome(pack, case) + why) for case, why in cases)
     return Suite(numbered, coverage_of(survey, len(existing) + len(cases), scored))
+
+
+def _outcome(pack: Pack, case: Case) -> str:
+    """A case that gets no plan must not pass for one that should run."""
+    return {"rejected": REJECTED, "error": "the pack cannot plan it; "}.get(plan(pack, case).status, "")
 
 
 def _choose(survey: Survey, known: set[Target], most: int, extras: bool) -> list[tuple[Case, str]]:

@@ -74,7 +74,7 @@ def _cpp_checked(name: str, infix: str, upwards: str) -> Cpp:
 
 def _cpp_division(positive: str, by_minus_one: str, signed: str, infix: str = "") -> Cpp:
     rare = f"if (b == 0) return zero_divisor();\nif (b == -1) return {by_minus_one};"
-    return Cpp(f"if (a > 0 && b > 0) return {positive};\n{rare}\nreturn {signed};", infix)
+    return Cpp(f"if (__builtin_expect(a > 0 && b > 0, 1)) return {positive};\n{rare}\nreturn {signed};", infix)
 
 
 OPERATORS = {

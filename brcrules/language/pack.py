@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -113,6 +113,14 @@ class Pack:
     def check_param(self, name: str) -> None:
         if name not in self.params:
             raise BrcError(f"the pack {self.name} has no parameter `{name}`; {nearest(name, self.params)}")
+
+    def check_params(self, params: Mapping[str, int]) -> None:
+        for name, value in params.items():
+            self.check_param(name)
+            if self.is_switch(name) and value not in (0, 1):
+                raise BrcError(f"the parameter `{name}` is true or false, not {value}")
+            if value.bit_length() > 63:
+                raise BrcError(f"the parameter `{name}` is over the limit of 64 bits")
 
     def is_switch(self, name: str) -> bool:
         """Whether a parameter is a condition, not an integer."""

@@ -12,7 +12,7 @@ from ...batch import plan_many
 from ...case import Case, parse_shape
 from ...dtypes import DEFAULT_DTYPE
 from ...errors import BrcError
-from ...evaluate.frame import check_params, frame_of
+from ...evaluate.frame import frame_of
 from ...evaluate.row import Row
 from ...language.graph import Node
 from ...language.pack import Pack
@@ -50,7 +50,7 @@ def grid_of(pack: Pack, space: Space, shapes: Sequence[str] | None, extents: Map
     if variants := [v for v in variants_of(space) if len(v.dtypes) == len(shapes)]:
         variant = next((v for v in variants if dtypes[0] in v.dtypes), variants[0])
         dtypes, params = variant.dtypes, {**{k: v for k, v in variant.params.items() if v is not None}, **params}
-    check_params(pack, params)
+    pack.check_params(params)
 
     def case(a: int, b: int) -> Case:
         return Case.of([_filled(shape, {"M": a, "N": b}) for shape in shapes], dtypes, params)
