@@ -47,17 +47,6 @@ def simulate(pack: Pack, case: Case, *, values: str | None = None) -> Row:
     return replace(row, violations=tuple(violations.values()), details={**row.details, **details})
 
 
-def within_limits(pack: Pack, case: Case) -> bool:
-    """Whether `simulate` takes on this case, rather than refusing it at once."""
-    row, host = plan_and_trace(pack, case)
-    try:
-        if row.status == "planned" and host is not None:
-            _schedule(host)
-    except (BrcError, RecursionError):
-        return False
-    return True
-
-
 def require_kernel(pack: Pack) -> None:
     if not pack.kernels:
         raise BrcError(f"the pack {pack.name} declares no kernel, so there is nothing to simulate")

@@ -9,7 +9,6 @@ from support import write_pack
 
 from brcrules import BrcError, Case, load, simulate
 from brcrules.simulator import truth
-from brcrules.simulator.run import within_limits
 
 # Each of 2 cores takes 3 rows of a [6, 20] output; y is one row.
 PARTS = {
@@ -176,8 +175,6 @@ def test_too_large_is_refused(pack_with, changes, shapes, what):
     pack, case = pack_with(**changes), Case.of(shapes)
     row = simulate(pack, case)
     assert row.status == "error" and f"{what} are over the simulator's limit" in row.reason
-    assert not within_limits(pack, case)
-    assert within_limits(pack_with(), CASE)
 
 
 def test_a_huge_transfer_is_refused(pack_with):
