@@ -37,16 +37,21 @@ def within_the_tile(run: AnyStep, load: Instruction) -> bool:
         return False
     x, out, length = load.tensor, run.frame.out, lengths[load.op]
     for store in (i for i in run.step.instructions or () if i.op == "store"):
-        if (box := run.box(store)) and box.fits_axes and not run.decider.region.empty:
+        if (box := run.box(store)) and box.fits_axes:
             span = reach([box.rows, *out.dims[box.axis + 1 :]], x.strides[box.axis :])
-            short = T.and_(T.le(length, span), T.le(0, run.step.allowance))
             if (
-                run.proves(load.when, short, "within the tile", GLANCE)
+                run.proves(load.when, T.le(length, span), "within the tile", GLANCE)
                 and run.proves(load.when, T.eq(load.offset, box.start_in(x)), "at the corner")
-                and run.proves([], T.and_(T.le(1, box.rows), *box.inside(out)), "the tile is inside", FAIR)
+                and inside_the_output(run, box)
             ):
                 return True
     return False
+
+
+def inside_the_output(run: AnyStep, box: Box) -> bool:
+    """The box is not empty and lies inside the output, so its store stays inside GM."""
+    claims = [T.le(0, run.step.allowance), T.le(1, box.rows), *box.inside(run.frame.out)]
+    return not run.decider.region.empty and run.proves([], T.and_(*claims), "the tile is inside", FAIR)
 
 
 def _store_is_right(run: AnyStep, instructions: Sequence[Instruction], at: int) -> bool:

@@ -22,7 +22,7 @@ from ..language.terms import Bool, Term
 from ..language.trace import CHECKS, OVERFLOW, Claim
 from ..language.values import Instruction
 from .decide import ALL, FAIR, GLANCE, Decider
-from .reads import reads_match, within_the_tile
+from .reads import inside_the_output, reads_match, within_the_tile
 from .steps import AnyStep, steps_of
 from .writes import written_once
 
@@ -203,13 +203,16 @@ class Survey:
 
     def _learn_from(self, run: AnyStep, store: Instruction) -> None:
         """The loads are no larger than the store, so what holds for it is most of what they need."""
-        lemmas = [T.le(1, store.length)]
-        if (box := run.box(store)) and box.fits_axes:
-            lemmas.append(T.le(box.rows, run.frame.out.dims[box.axis]))
+        guard, kind, box = [*run.active, *store.when], (run.step.kernel.key, "store"), run.box(store)
+        self.decider.lemma(guard, T.le(1, store.length), FAIR, (*kind, "length"))
+        if box and box.fits_axes:
+            self.decider.lemma(guard, T.le(box.rows, run.frame.out.dims[box.axis]), FAIR, (*kind, "rows"))
         if self.wanted.claims & {IN_BOUNDS, LIMITS, READS_MATCH}:
-            lemmas += [need.holds for need in bound_requirements(store, (), run.step.allowance)]
-        for k, lemma in enumerate(lemmas):
-            self.decider.lemma([*run.active, *store.when], lemma, FAIR, (run.step.kernel.key, "store", k))
+            for need in bound_requirements(store, (), run.step.allowance):
+                if need.says == IN_GM and box and box.fits_axes and inside_the_output(run, box):
+                    self.decider.learn(guard, need.holds)
+                else:
+                    self.decider.lemma(guard, need.holds, FAIR, (*kind, need.says))
 
 
 def _guard(claim: Claim) -> list[Bool]:
