@@ -101,7 +101,8 @@ def describe(pack: Pack, space: Space) -> dict[str, Any]:
     """The space as a report states it."""
     ranks, counts, variants = ranks_of(space), input_counts(space), variants_of(space)
     stated: dict[str, Any] = {
-        "rank": [ranks[0], ranks[-1]],
+        # Merging alone lowers the rank of some shapes only, so the lower ranks are covered whole.
+        "rank": [1 if pack.prepare.merge and not pack.prepare.drop_ones else ranks[0], ranks[-1]],
         "inputs": [counts[0], counts[-1]],
         "dtypes": [d for d in DTYPES if any(d in v.dtypes for v in variants)] or list(space.dtypes),
         "same_dtype": space.same_dtype,

@@ -6,6 +6,7 @@ import errno
 import io
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -52,16 +53,19 @@ def brcrules() -> None:
 
 
 def _stop(status: int, message: str = "") -> NoReturn:
-    if message:
-        click.echo(message, err=True)
-    try:
-        sys.stdout.flush()
-    except OSError:  # or Python would try again on its way out, and print a traceback
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    for stream, text in ((sys.stderr, message and f"{message}\n"), (sys.stdout, "")):
+        try:
+            stream.write(text)
+            stream.flush()
+        except OSError:  # or Python would try again on its way out, and change the status
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     sys.exit(status)
 
 
 def main() -> NoReturn:
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # it was closed before the start
+            setattr(sys, name, io.StringIO())
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -70,7 +74,8 @@ def main() -> NoReturn:
     except click.ClickException as error:
         if isinstance(error, click.NoSuchOption) and error.option_name[1:].isdigit():
             _stop(2, "error: an extent is negative; a case needs concrete shapes")
-        error.show()
+        with suppress(OSError):
+            error.show()
         _stop(2)
     except (click.Abort, KeyboardInterrupt):
         _stop(130, "interrupted")

@@ -74,12 +74,12 @@ def run_and_print(
     names = [name.strip() for given in only for name in given.split(",")]
     with progress_bar() as progress:
         report = decide(only=names, cache=not no_cache, progress=progress, **options)
-    if as_json:
-        click.echo(json.dumps(report.to_json()))
-    else:
-        for line, tone in text.report_lines(report):
-            click.echo(click.style(line, fg=_COLOURS.get(tone), bold=tone == "head") if wants_colour() else line)
-    if junit:
-        write_whole(junit, text.junit(report))
+    try:
+        for line, tone in [(json.dumps(report.to_json()), "")] if as_json else text.report_lines(report):
+            coloured = tone and wants_colour()
+            click.echo(click.style(line, fg=_COLOURS.get(tone), bold=tone == "head") if coloured else line)
+    finally:  # trouble with one output must not lose the other
+        if junit:
+            write_whole(junit, text.junit(report))
     statuses = {result.status for result in report.results}
     return 1 if "refuted" in statuses else 3 if "unknown" in statuses else 0

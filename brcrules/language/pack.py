@@ -52,6 +52,10 @@ class Pack:
         self.typer = Typer(self.nodes, self.order)
         self.params = {node.name: node for node in self.of_kind("param")}
         self.ranges = {n: self._range(p) for n, p in self.params.items() if "within" in p.decl.options}
+        for name, (low, high) in self.ranges.items():
+            if (default := self.default(name)) is not None and not low <= default <= high:
+                message = f"the default {default} is outside `within`, so no proof would cover it"
+                raise PackError(self.params[name].expr.span, message)
         self.prepare = self._prepare()
         self.kernels = [self._kernel(node) for node in self.of_kind("kernel")]
         self._check_slots()
@@ -121,6 +125,13 @@ class Pack:
                 raise BrcError(f"the parameter `{name}` is true or false, not {value}")
             if value.bit_length() > 63:
                 raise BrcError(f"the parameter `{name}` is over the limit of 64 bits")
+
+    def default(self, name: str) -> int | None:
+        """A parameter's default, unless it depends on the case."""
+        try:
+            return constant(self.params[name].expr, self.nodes)
+        except BrcError:
+            return None
 
     def is_switch(self, name: str) -> bool:
         """Whether a parameter is a condition, not an integer."""

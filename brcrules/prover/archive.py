@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib import import_module
@@ -19,11 +20,19 @@ _INDEX = "index.txt"
 _NAME = re.compile(r"[0-9a-f]{16}\.smt2")
 
 
+def start_archive(folder: Path) -> None:
+    """Before the proof, so that a folder that cannot be written does not waste it."""
+    try:
+        (folder / "queries").mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder / "queries").close()
+    except OSError as error:
+        raise BrcError(f"cannot write {folder}: {error.strerror}") from None
+
+
 def write_archive(folder: Path, report: Report, queries: Iterable[str]) -> None:
     named = {f"{digest(text)[:16]}.smt2": text for text in queries}
     home = folder / "queries"
     try:
-        home.mkdir(parents=True, exist_ok=True)
         for name, text in named.items():
             write_whole(home / name, text)
         write_whole(home / _INDEX, "".join(f"{name}\n" for name in sorted(named)))
@@ -53,6 +62,8 @@ def recheck(
     folder: str | Path, *, seconds: float = 20, jobs: int = 1, progress: Callable[[str, int, int], None] | None = None
 ) -> Recheck:
     """Prove the queries that `prove(out=folder)` wrote again with cvc5, in at most `seconds` each."""
+    if not 0 < seconds <= 1e6:
+        raise BrcError(f"the time for a query must be above 0 and at most a million seconds, not {seconds}")
     try:
         import_module("cvc5")
     except ImportError:
@@ -63,8 +74,6 @@ def recheck(
     except OSError as error:
         raise BrcError(f"cannot read {home / _INDEX}: {error.strerror}; `prove --out {folder}` writes it") from None
     paths = sorted({*home.glob("*.smt2"), *(home / name for name in listed if _NAME.fullmatch(name))})
-    if not paths:
-        raise BrcError(f"{home} holds no queries, so there is nothing to check")
     verdicts = {}
     for path, result in run_tasks(lambda path: (path, _ask_cvc5(path, seconds)), paths, jobs):
         verdicts[str(path)] = result

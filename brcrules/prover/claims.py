@@ -23,7 +23,7 @@ from ..simulator.run import simulate
 from ..space import Space
 from .decide import Decider
 from .solver import Solver
-from .subject import Example, Seen
+from .subject import Example, Seen, steps_of_plan
 from .survey import ADMITTED, KERNEL, PLANNED, Survey, Wanted, applies
 
 _STEP_COST = 64  # simulating a step takes at least as long as this many elements
@@ -77,8 +77,8 @@ class Claims:
         return name in self.of_kernels
 
     def observe(self, example: Example, simulated: int = 0) -> Seen:
-        seen = Seen()
         row, host = plan_and_trace(self.pack, example.case)
+        seen = Seen(steps=steps_of_plan(row, host))
         if host is None or row.broken_assumptions:
             return seen
         seen.broken = {violation.name: violation.message for violation in row.violations}

@@ -11,20 +11,20 @@ from ..case import Case
 from ..errors import BrcError
 from ..evaluate.host import Evaluation, evaluate
 from ..evaluate.region import Region, regions
-from ..evaluate.row import plan
+from ..evaluate.row import plan_and_trace
 from ..language import terms as T
 from ..language.pack import Pack
 from ..language.terms import Bool, Term
 from ..language.trace import NEGATIVE_DIVISION, OVERFLOW
 from ..language.values import differ
-from ..space import Space, describe, param_ranges
+from ..space import Range, Space, describe, param_ranges
 from .cache import digest
 from .decide import ALL, FAIR, GLANCE, Decider
 from .investigate import Findings, Investigation, Progress
 from .report import Report
 from .run import answer, assumptions_of, check_admitted, chosen, verdict
 from .solver import Solver
-from .subject import Example, Seen
+from .subject import Example, Seen, steps_of_plan
 from .survey import ADMITTED, Doubt, Survey, Wanted
 
 STATUS = "status"
@@ -46,44 +46,75 @@ def diff(
 
     A field is compared where both packs give a plan. The options are those of `prove`.
     """
-    subject = _Agreement(first, second, space or Space())
-    names = chosen(only, list(dict.fromkeys([STATUS, *first.fields, *second.fields])))
-    stated = describe(first, subject.space)
-    stated["params"] |= {name: list(span) for name, span in subject.extra.items()}
+    space = space or Space()
+    ranges = _shared_ranges(first, second, space)
+    subjects = [_Agreement(first, second, space, ranges)]
+    # While a parameter varies, both packs get the same value, which would hide a change of its default.
+    if changed := {name for name in ranges.keys() - space.params.keys() if not _same_default(first, second, name)}:
+        subjects.append(_Agreement(first, second, space, {n: r for n, r in ranges.items() if n not in changed}))
+    names = chosen(only, list(dict.fromkeys([STATUS, *map(_claim_for, [*first.fields, *second.fields])])))
+    stated = describe(first, subjects[0].space)
+    stated["params"] |= {name: list(span) for name, span in subjects[0].extra.items()}
 
     def decide(solver: Solver) -> tuple[Report, Findings]:
-        wanted = Wanted(frozenset(names), subject.checks_for(names), frozenset([ADMITTED]), kernels=False)
-        found = Investigation(subject, subject.space, wanted, names, solver).run(jobs, progress)
+        found = Findings()
+        for subject in subjects:
+            wanted = Wanted(frozenset(names), subject.checks_for(names), frozenset([ADMITTED]), kernels=False)
+            found.add(Investigation(subject, subject.space, wanted, names, solver).run(jobs, progress))
         check_admitted(found, f"{first.name} and {second.name}")
         results = tuple(verdict(name, "", found, [ADMITTED]) for name in names)
         assumed = tuple(dict.fromkeys([*assumptions_of(first), *assumptions_of(second)]))
-        return Report(
-            first.name, digest(first.digest, second.digest), stated, assumed, results, against=second.name
-        ), found
+        both = digest(first.digest, second.digest)
+        return Report(first.name, both, stated, assumed, results, against=second.name), found
 
-    question = ("diff", first.name, first.digest, second.name, second.digest, stated, names)
+    question = ("diff", first.name, first.digest, second.name, second.digest, stated, sorted(changed), names)
     return answer(question, decide, cache, seed, out)
 
 
+def _claim_for(field: str) -> str:
+    return f"plan.{field}" if field == STATUS else field
+
+
+def _shared_ranges(first: Pack, second: Pack, space: Space) -> dict[str, Range]:
+    """The parameters that vary or are set in either pack, each over the ranges of both."""
+    for name in space.params:
+        (first if name not in second.params else second).check_param(name)
+    for name in first.params.keys() & second.params.keys():
+        if first.is_switch(name) != second.is_switch(name):
+            raise BrcError(f"`{name}` is a condition in one pack and an integer in the other")
+    ours, theirs = (
+        param_ranges(pack, replace(space, params={n: v for n, v in space.params.items() if n in pack.params}))
+        for pack in (first, second)
+    )
+    both = {
+        name: (min(low, theirs[name][0]), max(high, theirs[name][1]))
+        for name, (low, high) in ours.items()
+        if name in theirs
+    }
+    return ours | theirs | both
+
+
+def _same_default(first: Pack, second: Pack, name: str) -> bool:
+    if name not in first.params or name not in second.params:
+        return True
+    return first.default(name) is not None and first.default(name) == second.default(name)
+
+
 class _Agreement:
-    def __init__(self, first: Pack, second: Pack, space: Space) -> None:
+    """Both packs get the same value from each of the `ranges`, and their own default for any other parameter."""
+
+    def __init__(self, first: Pack, second: Pack, space: Space, ranges: dict[str, Range]) -> None:
         self.pack, self.other = first, second
-        for name in space.params:
-            (first if name not in second.params else second).check_param(name)
-        ours, theirs = (
-            param_ranges(p, replace(space, params={n: v for n, v in space.params.items() if n in p.params}))
-            for p in (first, second)
-        )
-        ranges = ours | theirs
-        for name in ours.keys() & theirs.keys():
-            ranges[name] = min(ours[name][0], theirs[name][0]), max(ours[name][1], theirs[name][1])
-        for name in first.params.keys() & second.params.keys():
-            if first.is_switch(name) != second.is_switch(name):
-                raise BrcError(f"`{name}` is a condition in one pack and an integer in the other")
-        self.space = replace(space, params={name: span for name, span in ranges.items() if name in first.params})
-        self.extra = {name: span for name, span in ranges.items() if name not in first.params}
+        own = {name: span for name, span in ranges.items() if name in first.params}
+        self.space = replace(space, params=own, declared_ranges=False)
+        self.extra = {name: span for name, span in ranges.items() if name not in own}
         # Terms can be compared only if both packs see the same shapes.
-        self.same_shapes = first.prepare == second.prepare and (first.reads_input_ranks or not second.reads_input_ranks)
+        axes = [name for name in [first.prepare.align] if name in first.params and name not in ranges]
+        self.same_shapes = (
+            first.prepare == second.prepare
+            and all(_same_default(first, second, name) for name in axes)
+            and (first.reads_input_ranks or not second.reads_input_ranks)
+        )
 
     def checks_for(self, names: Sequence[str]) -> frozenset[tuple[str, str]]:
         return frozenset()  # an error is a status like any other, so each region's survey asks for all of them
@@ -98,16 +129,20 @@ class _Agreement:
         return False
 
     def observe(self, example: Example, simulated: int = 0) -> Seen:
-        ours, theirs = (plan(pack, _for(pack, example.case)) for pack in (self.pack, self.other))
+        runs = [plan_and_trace(pack, _for(pack, example.case)) for pack in (self.pack, self.other)]
+        (ours, _), (theirs, _), steps = *runs, max(steps_of_plan(*run) for run in runs)
         if ours.broken_assumptions or theirs.broken_assumptions:
-            return Seen()
-        a, b = ({STATUS: row.status, **(row.plan if ours.status == theirs.status else {})} for row in (ours, theirs))
+            return Seen(steps=steps)
+        a, b = (
+            {STATUS: row.status, **{_claim_for(f): v for f, v in row.plan.items() if ours.status == theirs.status}}
+            for row in (ours, theirs)
+        )
 
         def shown(name: str) -> str:
             x, y = (json.dumps(side[name]) if name in side else "not set" for side in (a, b))
             return f"{name} is {x} in {self.pack.name}, and {y} in {self.other.name}"
 
-        return Seen({name: shown(name) for name in a | b if a.get(name) != b.get(name)}, {ADMITTED})
+        return Seen({name: shown(name) for name in a | b if a.get(name) != b.get(name)}, {ADMITTED}, steps)
 
     def survey(self, region: Region, solver: Solver, wanted: Wanted) -> Survey:
         if not self.same_shapes:
@@ -121,7 +156,8 @@ class _Agreement:
         ours, theirs = region.host, evaluate(self.other, region.frame, symbolic=True)
         survey = Survey(Decider(region, solver, [theirs]), replace(wanted, unreached=frozenset(), every_doubt=True))
         assumed: list[Bool] = [*ours.assumed, *theirs.assumed]
-        if not survey.assumed_away(assumed):
+        early = any(len(check.assumed) < len(host.assumed) for host in (ours, theirs) for check in host.checks)
+        if early or not survey.assumed_away(assumed):
             _compare(survey, ours, theirs, assumed, wanted)
             if wanted.unreached:
                 survey.may_reach[ADMITTED] = [T.and_(*assumed)]
@@ -140,14 +176,17 @@ def _compare(survey: Survey, ours: Evaluation, theirs: Evaluation, assumed: list
     if not ours.stopped and not theirs.stopped:
         _merge_equal_values(decider, ours, theirs, live)
     planned = [T.and_(*host.guard, not host.stopped) for host in (ours, theirs)]
-    claims = {STATUS: (assumed, T.and_(T.eq(*errors), T.or_(errors[0], T.eq(*planned))))}
-    for name in wanted.claims - {STATUS} if not ours.stopped and not theirs.stopped else ():
+    # An assumption that cannot be evaluated is an error, and excuses nothing.
+    admitted = [T.or_(test, error) for host, error in zip((ours, theirs), errors) for test in host.assumed]
+    claims = {STATUS: (admitted, T.and_(T.eq(*errors), T.or_(errors[0], T.eq(*planned))))}
+    fields = {*ours.pack.fields, *theirs.pack.fields} if not ours.stopped and not theirs.stopped else ()
+    for name in (name for name in fields if _claim_for(name) in wanted.claims):
         (here, a), (there, b) = (h.field(name) if name in h.pack.fields else (False, None) for h in (ours, theirs))
         kinds = {
             host.pack.typer.types[node.key].shape for host in (ours, theirs) for node in host.pack.fields.get(name, ())
         }
         same = T.not_(T.and_(here, there)) if len(kinds) > 1 else T.implies(here, T.not_(differ(a, b)))
-        claims[name] = [*live, *map(T.not_, errors)], T.and_(T.eq(here, there), same)
+        claims[_claim_for(name)] = [*live, *map(T.not_, errors)], T.and_(T.eq(here, there), same)
     for name, (guard, claim) in sorted(claims.items()):
         if name in wanted.claims and not decider.proves(
             guard, claim, FAIR if wanted.every_doubt else ALL, ("diff", name)

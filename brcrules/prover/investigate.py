@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 from ..evaluate.region import Region
 from ..language.trace import OVERFLOW
 from ..space import Space
 from .jobs import run_tasks
-from .samples import samples, usual_space
+from .samples import SAMPLED_STEPS, samples, usual_space
 from .smallest import Counterexample, Hunt, example_where
 from .solver import Solver
 from .subject import Example, Seen, Subject
@@ -98,10 +99,12 @@ class Investigation:
         if any(map(self.subject.needs_simulation, self.names)):
             rounds.append((self.space, 100, _SIMULATED, _SIMULATED))
         for space, count, most, simulated in rounds:
-            regions = self.subject.regions(space)
-            for region in regions:
-                for case in samples(region, 1 if region.empty else count // len(regions) + 1, most):
-                    self.found.note(example := Example(case), self.subject.observe(example, simulated))
+            regions, steps = self.subject.regions(space), 0
+            drawn = (samples(region, 1 if region.empty else count // len(regions) + 1, most) for region in regions)
+            for example in map(Example, chain.from_iterable(drawn)):
+                self.found.note(example, seen := self.subject.observe(example, simulated))
+                if (steps := steps + seen.steps) > SAMPLED_STEPS:
+                    break
 
     def _still_wanted(self) -> Wanted:
         found, wanted = self.found, self.wanted

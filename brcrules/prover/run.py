@@ -17,7 +17,7 @@ from ..language.pack import Pack
 from ..language.printer import show
 from ..language.trace import CHECKS
 from ..space import Space, describe
-from .archive import write_archive
+from .archive import start_archive, write_archive
 from .cache import Cache, code_digest, default_folder, digest
 from .claims import Claims
 from .investigate import Findings, Investigation, Progress
@@ -73,6 +73,8 @@ def answer(
     """The report, from the cache if this very code has answered this very question with this solver before."""
     if not 0 <= seed < 1 << 31:
         raise BrcError(f"the seed must be within 0..2^31 - 1, not {seed}")
+    if out is not None:
+        start_archive(Path(out))
     code = code_digest("*.py", "language/*.py", "evaluate/*.py", "prover/*.py", "simulator/*.py", "batch/*.py")
     key = digest(code, z3.get_full_version(), seed, question)
     with _opened(cache) as store:

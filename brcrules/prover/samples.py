@@ -14,11 +14,11 @@ from ..case import Case
 from ..errors import BrcError
 from ..evaluate.region import Region
 from ..language import terms as T
-from ..language.constants import constant
 from ..language.pack import Pack
 from ..space import Space, param_ranges
 from .encode import CORE, STEP
 
+SAMPLED_STEPS = 1_500_000  # of evaluation, for one round of samples
 _TRIED = 400
 
 
@@ -26,11 +26,7 @@ def usual_values(pack: Pack, space: Space) -> dict[str, int]:
     """The default of each parameter that varies in the space, where the space allows it."""
     values = {}
     for name, (low, high) in param_ranges(pack, space).items():
-        try:
-            default = constant(pack.params[name].expr, pack.nodes)
-        except BrcError:
-            continue
-        if low <= default <= high and low < high:
+        if (default := pack.default(name)) is not None and low <= default <= high and low < high:
             values[name] = bool(default) if pack.is_switch(name) else default
     return values
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from .. import limits
 from ..evaluate.region import Region
@@ -12,7 +12,7 @@ from ..language import terms as T
 from ..space import Space
 from .decide import Decider
 from .encode import CORE, STEP
-from .samples import samples, usual_space, usual_values
+from .samples import SAMPLED_STEPS, samples, usual_space, usual_values
 from .solver import Solver
 from .subject import Example, Subject
 from .survey import Doubt, Wanted
@@ -56,7 +56,9 @@ class Hunt:
 
     def _sampled(self, region: Region, most: int) -> Example | None:
         count, most = (40, min(most, QUICK_SIMULATION)) if self.trials.simulates else (150, most)
-        return next(filter(self.trials.breaks, map(Example, samples(region, count, most))), None)
+        limit = self.trials.steps + SAMPLED_STEPS
+        drawn = takewhile(lambda _: self.trials.steps <= limit, map(Example, samples(region, count, most)))
+        return next(filter(self.trials.breaks, drawn), None)
 
     def smallest(self, known: Example, space: Space, solver: Solver, wanted: Wanted) -> Counterexample | None:
         """None if the simulator does not bear the example out."""

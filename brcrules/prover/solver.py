@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import json
 import re
+import signal
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import current_thread, main_thread
 from typing import Any
 
 import z3
@@ -38,7 +42,8 @@ class Solver:
         answer = self.cache.get(key)
         if answer is None:
             self.calls += 1
-            answer = self._refine(query, head, rounds)
+            with _ctrl_c_held() as pressed:
+                answer = self._refine(query, head, rounds, pressed)
             self._store(key, answer)
         verdict, _, lemmas = answer.partition("\n")
         if verdict == "unsat" and self.keep:
@@ -52,11 +57,8 @@ class Solver:
         answer = self.cache.get(key)
         if answer is None:
             self.calls += 1
-            solver = self._new(budget)
-            solver.from_string(text)
-            verdict = self._check(solver)
-            model = _model(solver) if verdict == "sat" else {}
-            answer = json.dumps([verdict, [(m[0], value) for m, value in model.items() if len(m) == 1]])
+            with _ctrl_c_held():
+                answer = self._solve(text, budget)
             self._store(key, answer)
         verdict, values = json.loads(answer)
         if verdict == "unsat" and self.keep:
@@ -67,7 +69,14 @@ class Solver:
         if "timeout" not in answer[:12]:
             self.cache.put(key, answer)
 
-    def _refine(self, query: Query, head: str, rounds: int) -> str:
+    def _solve(self, text: str, budget: int) -> str:
+        solver = self._new(budget)
+        solver.from_string(text)
+        verdict = self._check(solver)
+        model = _model(solver) if verdict == "sat" else {}
+        return json.dumps([verdict, [(m[0], value) for m, value in model.items() if len(m) == 1]])
+
+    def _refine(self, query: Query, head: str, rounds: int, pressed: list[int]) -> str:
         """Solve the linear form, adding the laws of multiplication that each model breaks."""
         solver, lemmas, added = self._new(_LINEAR_BUDGET), None, ""
         solver.from_string(head)
@@ -81,7 +90,7 @@ class Solver:
             found, products = lemmas.against(_model(solver))
             if not found:
                 return "sat" if lemmas.model_is_true() else "unknown"
-            if len(lemmas.products) > _MOST_PRODUCTS:
+            if pressed or len(lemmas.products) > _MOST_PRODUCTS:
                 break
             text = "".join(declare(product, linear=True) + query.bounds(product) for product in products)
             text += "".join(f"(assert {text_of(lemma)})\n" for lemma in found)
@@ -106,6 +115,22 @@ class Solver:
             self.timed_out = True
             return "timeout"
         return verdict
+
+
+@contextmanager
+def _ctrl_c_held() -> Iterator[list[int]]:
+    """Raised inside Z3's bindings, the interrupt would be lost in a destructor or turned into another error."""
+    pressed: list[int] = []
+    if current_thread() is not main_thread() or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield pressed
+        return
+    signal.signal(signal.SIGINT, lambda number, _: pressed.append(number))
+    try:
+        yield pressed
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    if pressed:
+        raise KeyboardInterrupt
 
 
 def _model(solver: Any) -> dict[Monomial, int]:

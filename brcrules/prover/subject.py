@@ -6,8 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from .. import limits
 from ..case import Case
+from ..evaluate.host import Evaluation
 from ..evaluate.region import Region
+from ..evaluate.row import Row
 from ..language.pack import Pack
 from ..space import Space
 from .solver import Solver
@@ -26,6 +29,7 @@ class Seen:
 
     broken: dict[str, str] = field(default_factory=dict)  # each claim that it breaks, with how
     reached: set[str] = field(default_factory=set)
+    steps: int = 0  # of evaluation, as `steps_of_plan` counts them
 
 
 class Subject(Protocol):
@@ -43,3 +47,8 @@ class Subject(Protocol):
         """Run the example; its whole kernel too, if that is no more work than `simulated` elements."""
 
     def needs_simulation(self, name: str) -> bool: ...
+
+
+def steps_of_plan(row: Row, host: Evaluation | None) -> int:
+    """An error that leaves no evaluation has run into a limit, as a long search can."""
+    return host.steps if host else limits.EXPANSION_STEPS * (row.status == "error")

@@ -24,6 +24,7 @@ class Trials:
     def __init__(self, subject: Subject, name: str) -> None:
         self.subject, self.pack, self.name = subject, subject.pack, name
         self.simulates = subject.needs_simulation(name)
+        self.steps = 0  # of evaluation, so far
         self._passed: set[tuple[str, int]] = set()
 
     def size(self, example: Example) -> tuple[int, int]:
@@ -34,7 +35,9 @@ class Trials:
 
     def replayed(self, example: Example, simulated: int) -> str | None:
         """How the example breaks the claim, if it does."""
-        return self.subject.observe(example, simulated if self.simulates else 0).broken.get(self.name)
+        seen = self.subject.observe(example, simulated if self.simulates else 0)
+        self.steps += seen.steps
+        return seen.broken.get(self.name)
 
     def breaks(self, example: Example, simulated: int = QUICK_SIMULATION) -> bool:
         if (key := (repr(example), simulated)) in self._passed:

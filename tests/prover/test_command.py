@@ -228,3 +228,22 @@ def test_a_report_of_format_1_opens():
     assert Report.from_json(data).to_json() == data
     with pytest.raises(BrcError, match="format 99"):
         Report.from_json(data | {"format": 99})
+
+
+def test_a_default_outside_its_range_is_a_mistake(tmp_path):
+    with pytest.raises(BrcError, match="default 80 is outside"):
+        proved(tmp_path, SPLIT.replace("param(8,", "param(80,"))
+
+
+def test_a_folder_that_cannot_be_written_is_refused_before_the_proof(tmp_path, solver_calls):
+    with pytest.raises(BrcError, match="cannot write"):
+        proved(tmp_path, SPLIT, out=tmp_path / "mine.brc" / "out")
+    assert not solver_calls
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_full_disk_for_one_output_keeps_the_other(tmp_path):
+    command = [sys.executable, "-m", "brcrules", "prove", write_pack(tmp_path, SPLIT), *OPTIONS, "--junit", "j.xml"]
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(command, cwd=tmp_path, stdout=full, stderr=full)
+    assert done.returncode == 2 and ElementTree.parse(tmp_path / "j.xml").getroot().get("failures") == "0"
