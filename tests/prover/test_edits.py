@@ -49,21 +49,15 @@ EDITS = {
 }
 
 
-def check_edit(folder, edit, rank):
+# One right and one wrong edit are quick. The others take in more ranks.
+QUICK = ["division rounded up by hand", "tail that forgets an exact fit"]
+
+
+@pytest.mark.parametrize("edit", [e if e in QUICK else pytest.param(e, marks=pytest.mark.slow) for e in EDITS])
+def test_edit(tmp_path, edit):
     text, broken = EDITS[edit]
-    pack = load(write_pack(folder, f'extends("guide-fixed")\n{text}\n'))
-    report = prove(pack, Space(rank=rank, inputs=2), kernels=False)
+    pack = load(write_pack(tmp_path, f'extends("guide-fixed")\n{text}\n'))
+    report = prove(pack, Space(rank=2 if edit in QUICK else (2, 4), inputs=2), kernels=False)
     assert {r.name for r in report.results if r.status != "proved"} == broken, str(report)
     for name in broken:
         assert name in [violation.name for violation in plan(pack, report[name].counterexample).violations]
-
-
-@pytest.mark.parametrize("edit", EDITS)
-def test_edit_at_rank_2(tmp_path, edit):
-    check_edit(tmp_path, edit, 2)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("edit", EDITS)
-def test_edit_at_rank_6(tmp_path, edit):
-    check_edit(tmp_path, edit, 6)

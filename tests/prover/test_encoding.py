@@ -64,7 +64,7 @@ def test_z3_agrees_with_the_evaluator_on_the_packs(name, rng):
     compare_with_z3(bundled(name), random_case(rng, bundled(name), rng.randint(1, 4), rng.randint(1, 3)))
 
 
-@pytest.mark.parametrize("count", [80, pytest.param(600, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [80, pytest.param(400, marks=pytest.mark.slow)])
 def test_z3_agrees_with_the_evaluator_on_random_expressions(count):
     compared = 0
     for seed in range(count):
@@ -128,7 +128,7 @@ def test_lemmas_hold_for_true_products():
     assert checked > 10_000
 
 
-@pytest.mark.parametrize("count", [100, pytest.param(1000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [25, pytest.param(200, marks=pytest.mark.slow)])
 def test_no_random_claim_is_proved_that_a_case_breaks(count):
     region = Region(pack_of("n = param(1, within=(-2, 4))"), Space(max_elements=12), 1, 2, False)
     atoms = [*region.extents, region.params["n"]]

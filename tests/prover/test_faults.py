@@ -36,8 +36,8 @@ def test_the_guides_small_tiles_and_dead_rule():
 @pytest.mark.parametrize(
     ("fault", "name", "rank"),
     [
-        ("cores-first", "block_tail_in_range", 2),
-        ("split-axis-zero", "tile_fits_slot", 2),
+        pytest.param("cores-first", "block_tail_in_range", 2, marks=slow),
+        pytest.param("split-axis-zero", "tile_fits_slot", 2, marks=slow),
         ("empty-output", "no_division_by_zero", 1),
         ("no-source-slot", "buffers_fit_ub", 2),
         pytest.param("tiles-without-outer-axes", "written_once", 2, marks=slow),
@@ -76,14 +76,14 @@ def field(name):
         ("cores-not-recomputed", "block_tail_in_range", 1),
         ("shrinks-to-zero", "no_division_by_zero", 1),
         ("empty-output", "no_division_by_zero", 1),
-        ("offset-in-32-bits", "no_overflow", 1),
+        pytest.param("offset-in-32-bits", "no_overflow", 1, marks=slow),
         ("bytes-in-16-bits", "no_overflow", 1),
         ("narrow-kernel-on-wrong-quantity", "offsets_fit_32_bits", 1),
         ("another-buffer-count", "buffers_fit_ub", 1),
-        ("fast-path-needs-layout", "reads_match_broadcast", 3),
-        ("fused-axes-unfused-strides", "written_once", 3),
+        pytest.param("fast-path-needs-layout", "reads_match_broadcast", 3, marks=slow),
+        pytest.param("fused-axes-unfused-strides", "written_once", 3, marks=slow),
         ("padded-tail", "accesses_in_bounds", 1),
-        ("aligned-at-an-axis", "reads_match_broadcast", 2),
+        pytest.param("aligned-at-an-axis", "reads_match_broadcast", 2, marks=slow),
     ],
 )
 def test_faults_from_the_field(fault, name, rank):

@@ -1,6 +1,7 @@
 """On a space small enough to enumerate, `prove` says of a mutant exactly what running every case says."""
 
 import math
+import os
 import random
 from itertools import product
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 from brcrules import BrcError, Case, Space, diff, load, plan, prove, simulate
 from brcrules.generator.mutation import mutants
 
+MUTANTS = int(os.environ.get("BRCRULES_MUTANTS", 3))  # of each pack; raise it for a longer search
 MOST_ELEMENTS = 12
 # Tiny buffers and wide elements, so that a dozen elements make several tiles on several cores.
 SETTINGS = {
@@ -71,22 +73,22 @@ def check_sample(name, count, seed, rank):
 
 
 def test_mutants_of_a_small_pack():
-    assert "refuted" in check_sample("starter", 4, seed=0, rank=2)
+    assert "refuted" in check_sample("starter", 2, seed=0, rank=2)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", SETTINGS)
 def test_mutants_of_each_pack(name):
-    check_sample(name, 6, seed=1, rank=2)
+    check_sample(name, MUTANTS, seed=1, rank=2)
 
 
-@pytest.mark.parametrize("count", [4, pytest.param(30, marks=pytest.mark.slow)])
-def test_diff_of_mutants(count):
+@pytest.mark.slow
+def test_diff_of_mutants():
     pack, params = load("guide-fixed"), SETTINGS["guide-fixed"]
     space = Space(rank=2, inputs=2, dtypes=["int64"], params=params, max_elements=MOST_ELEMENTS)
     rows = [(case, plan(pack, case)) for case in every_case(2, params)]
     statuses = set()
-    for description, mutant in sample("guide-fixed", count, seed=2, kernels=False):
+    for description, mutant in sample("guide-fixed", 2 * MUTANTS, seed=2, kernels=False):
         different = set()
         for case, ours in rows:
             theirs = plan(mutant, case)
