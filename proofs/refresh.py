@@ -8,9 +8,15 @@ from brcrules import Space, bundled_packs, load, prove
 from brcrules.prover.jobs import usable_cores
 
 
+def space_for(name):
+    """A planted fault needs only a space that holds its counterexamples."""
+    if name.startswith("faults/"):
+        return Space(inputs=2, rank=(1, 6 if name == "faults/no-rank-fallback" else 3))
+    return Space(inputs=2) if name == "guide-reuse" else Space()
+
+
 def refresh(name):
-    # A planted fault needs only one counterexample, and two inputs are enough for each.
-    report = prove(load(name), Space(inputs=2) if name.startswith("faults/") else Space(), jobs=usable_cores())
+    report = prove(load(name), space_for(name), jobs=usable_cores())
     path = Path(__file__).parent / name
     path.parent.mkdir(exist_ok=True)
     lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in report.to_json().items())

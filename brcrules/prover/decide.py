@@ -270,8 +270,10 @@ class Decider:
         context, rest = self.context(guard)
         unequal: set[tuple[Term, Term]] = set()
         while True:
+            if all(Goal(context, rest, claim).trivial for claim in claims):
+                return True
             roots = [context.simplify(x) for x in (*rest, *claims)]
-            twins = [pair for pair in self._alike(roots) if pair not in unequal]
+            twins = [pair for pair in dict.fromkeys(self._alike(roots)) if pair not in unequal]
             for a, b in twins:
                 if self._by_paths(Goal(context, rest, T.eq(a, b)), GLANCE, kind and (kind, a.op)):
                     context = context.merging(b, a)  # sound only beside `rest`, which every goal below keeps
@@ -283,9 +285,14 @@ class Decider:
     def _alike(self, roots: Sequence[Bool]) -> Iterator[tuple[Term, Term]]:
         divisions = [t for t in T.walk(roots) if t.op in ("div", "mod", "cdiv") and isinstance(t.args[1], Term)]
         divisions = list(filter(self.encoder.stepwise, divisions))
-        for a, b in sorted(combinations(divisions, 2), key=lambda pair: divisions.index(pair[1])):
-            if a.op == b.op and a.args[1] is b.args[1]:
-                yield a, b
+        pairs = sorted(combinations(divisions, 2), key=lambda pair: divisions.index(pair[1]))
+        pairs = [(a, b) for a, b in pairs if a.op == b.op and a.args[1] is b.args[1]]
+        # Equal dividends settle everything that is computed from them, so they go first.
+        for x, y in ((a.args[0], b.args[0]) for a, b in pairs):
+            apart = list((self.encoder.poly(x) - self.encoder.poly(y)).terms) == [()]
+            if not apart and all(isinstance(t, Term) and t not in divisions for t in (x, y)):
+                yield (y, x) if y in T.walk([x]) else (x, y)
+        yield from pairs
 
     def solve(self, condition: Bool) -> tuple[Case | None, bool]:
         """A case that the solver says meets the condition, or else whether there is proved to be none.
