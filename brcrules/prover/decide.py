@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import combinations, permutations
+from itertools import combinations, permutations, takewhile
 from typing import Any
 
 from ..case import Case
@@ -191,7 +191,7 @@ class Decider:
         tactics: list[Any] = ["termwise", *_SHALLOW, *(["cases"] if cases else deeper)]
         habits: Counter[object] = self.solver.habits.setdefault((kind, bool(cases)), Counter()) if kind else Counter()
         tactics.sort(key=lambda tactic: habits[tactic] <= 0)
-        for tactic in tactics:
+        for tactic in takewhile(lambda _: self.solver.patience > 0, tactics):
             calls = self.solver.calls
             if tactic == "cases":
                 done = all(self._by_paths(case, effort, kind and (kind, "case")) for case in cases)
@@ -312,6 +312,8 @@ class Decider:
             if count < _MOST_CASES and (cases := self._cases(goal, [*self.choices, *self.paths], everywhere=True)):
                 waiting += cases
                 continue
+            if self.solver.patience <= 0:
+                return None, False
             query = self._query(goal, EXACT, lemmas=False)
             verdict, values = self.solver.nonlinear(query, _SLICE_BUDGET)
             if verdict == "unknown":

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+import math
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -20,6 +21,7 @@ from .survey import Wanted
 
 Progress = Callable[[str, int, int], None]  # what is being done, how much of it is done, and how much there is
 _SIMULATED = 1 << 16
+_MOST_DOUBTS = 3
 
 
 @dataclass
@@ -29,6 +31,7 @@ class Findings:
     broken: dict[str, Example] = field(default_factory=dict)
     counterexamples: dict[str, Counterexample] = field(default_factory=dict)
     doubts: dict[tuple[str, str], str] = field(default_factory=dict)  # (name, node): where the proof stuck
+    doubted: Counter[tuple[str, str]] = field(default_factory=Counter)  # and in how many regions
     reached: dict[str, Example] = field(default_factory=dict)
     may_reach: set[str] = field(default_factory=set)
     hiders: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
@@ -42,6 +45,7 @@ class Findings:
     def add(self, other: Findings) -> None:
         self.broken, self.reached = other.broken | self.broken, other.reached | self.reached
         self.doubts = other.doubts | self.doubts
+        self.doubted.update(other.doubts.keys())
         self.counterexamples |= other.counterexamples
         self.may_reach |= other.may_reach
         self.proofs |= other.proofs
@@ -76,6 +80,7 @@ class Investigation:
         progress: Progress | None,
     ) -> None:
         def task(argument: Any) -> Findings:
+            self.solver.patience = math.inf
             try:
                 found = work(argument)
             finally:
@@ -109,11 +114,12 @@ class Investigation:
     def _still_wanted(self) -> Wanted:
         found, wanted = self.found, self.wanted
         checks = self.subject.checks_for([name for name in self.names if name not in found.broken])
+        # What is in doubt can no longer be proved. It stays open for a while, in the hope of a counterexample.
+        closed = {doubt for doubt, count in found.doubted.items() if count >= _MOST_DOUBTS or doubt[0] in found.broken}
         return replace(
             wanted,
-            claims=wanted.claims - found.broken.keys(),
-            # A check that is in doubt stays open only while no case is known to break it.
-            checks=frozenset(c for c in checks if c not in found.doubts or c[0] not in found.broken),
+            claims=wanted.claims - found.broken.keys() - {name for name, _ in closed},
+            checks=checks - closed,
             unreached=wanted.unreached - found.reached.keys(),
         )
 

@@ -19,6 +19,7 @@ from .survey import Doubt, Wanted
 from .trials import QUICK_SIMULATION, Trials
 
 _PATIENT_SIMULATION = 1 << 25
+_PATIENCE = 12_000_000  # in the solver's steps. Past it, the smallest case so far is given, and not called minimal.
 _MOST_SOLVES, _MOST_INEXACT_SOLVES = 80, 12
 
 
@@ -80,7 +81,7 @@ class Hunt:
         self, best: Example | None, space: Space, solver: Solver, wanted: Wanted
     ) -> tuple[Example | None, bool]:
         """The smallest example of the space, and whether it is proved that there is no smaller one."""
-        certain = True
+        certain, solver.patience = True, _PATIENCE
         for rank, same_rank in groupby(self.subject.regions(space), lambda region: region.rank):
             for region in sorted(same_rank, key=lambda region: not region.empty):
                 best_rank, elements = self.trials.size(best) if best else (rank + 1, 0)
@@ -94,7 +95,10 @@ class Hunt:
 
     def _fewest(self, region: Region, most: int, solver: Solver, wanted: Wanted) -> tuple[Example | None, bool]:
         """As `_lowest`, in one region and with at most `most` elements: a bisection for each doubt."""
+        # The survey fails on purpose wherever the claim is false, and must leave something for the bisection.
+        patience, solver.patience = solver.patience, solver.patience / 2
         survey = self.subject.survey(region, solver, wanted)
+        solver.patience = patience / 2 + max(0, solver.patience)
         best, certain, solves = None, True, 0
         for doubt in (doubt for doubt in survey.doubts if doubt.name == self.name):
             least, limit = 0, most

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 import signal
 from collections import Counter
@@ -19,6 +20,7 @@ from .polynomial import Monomial
 from .query import Query, declare, text_of
 
 _LINEAR_BUDGET = 400_000
+_ROUND_COST = 20_000  # a round of lemmas takes about as long as this many nonlinear steps
 _PROBE_BUDGET = 10_000
 _MOST_PRODUCTS = 200
 _BACKSTOP_MS = 30_000  # Z3 does not count all of its nonlinear work; a result cut short by this is not stored
@@ -32,6 +34,7 @@ class Solver:
         self.proofs: dict[str, str] = {}
         self.calls = 0  # queries that the cache could not answer
         self.timed_out = False
+        self.patience = math.inf  # what may still be spent on queries that stay undecided, cached ones too
         self.habits: dict[object, Counter[object]] = {}  # for each kind of goal, how each tactic has done lately
         self._version = (z3.get_full_version(), code_digest("prover/lemmas.py", "prover/solver.py"), seed)
 
@@ -46,6 +49,7 @@ class Solver:
                 answer = self._refine(query, head, rounds, pressed)
             self._store(key, answer)
         verdict, _, lemmas = answer.partition("\n")
+        self.patience -= rounds * _ROUND_COST * (verdict not in ("sat", "unsat"))
         if verdict == "unsat" and self.keep:
             self.proofs[key] = f"(set-logic QF_LIA)\n{head}; laws of multiplication\n{lemmas}(check-sat)\n"
         return verdict
@@ -61,6 +65,7 @@ class Solver:
                 answer = self._solve(text, budget)
             self._store(key, answer)
         verdict, values = json.loads(answer)
+        self.patience -= budget * (verdict not in ("sat", "unsat"))
         if verdict == "unsat" and self.keep:
             self.proofs[key] = f"(set-logic QF_NIA)\n{text}(check-sat)\n"
         return "unknown" if verdict == "timeout" else verdict, dict(values)
