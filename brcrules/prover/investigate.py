@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
@@ -113,15 +113,14 @@ class Investigation:
 
     def _still_wanted(self) -> Wanted:
         found, wanted = self.found, self.wanted
-        checks = self.subject.checks_for([name for name in self.names if name not in found.broken])
-        # What is in doubt can no longer be proved. It stays open for a while, in the hope of a counterexample.
-        closed = {doubt for doubt, count in found.doubted.items() if count >= _MOST_DOUBTS or doubt[0] in found.broken}
-        return replace(
-            wanted,
-            claims=wanted.claims - found.broken.keys() - {name for name, _ in closed},
-            checks=checks - closed,
-            unreached=wanted.unreached - found.reached.keys(),
-        )
+        # What is in doubt can no longer be proved. Until something is refuted, it may still yield a counterexample.
+        refuted = not found.broken.keys().isdisjoint(self.names)
+        closed = {doubt for doubt, count in found.doubted.items() if count >= _MOST_DOUBTS or refuted}
+        claims = wanted.claims - found.broken.keys() - {name for name, _ in closed}
+        provable = (name for name in self.names if name not in found.broken and (name, "") not in closed)
+        checks = [needs for name in provable if (needs := self.subject.checks_for([name])).isdisjoint(closed)]
+        unreached = wanted.unreached - found.reached.keys()
+        return Wanted(claims, frozenset().union(*checks), unreached, wanted.kernels, refuted=refuted)
 
     def _prove(self, task: tuple[int, Wanted]) -> Findings:
         number, wanted = task

@@ -28,6 +28,7 @@ from .writes import written_once
 
 # Besides rules, these need a case that reaches them, or what is proved of them would be vacuous.
 ADMITTED, PLANNED, KERNEL = "<the assumptions>", "<a plan>", "<a kernel>"
+_LAST_PATIENCE = 6_000_000
 
 
 def applies(invariant: str) -> str:
@@ -42,6 +43,7 @@ class Wanted:
     kernels: bool
     # For a search: note every place where a claim may fail, not only the first, and spend less on each.
     every_doubt: bool = False
+    refuted: bool = False  # some claim is, so the pack has to be mended whatever becomes of the others
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,9 @@ class Survey:
                 if isinstance(item, Attempt):
                     self._rule(trace, item)
                 elif not item.name:
-                    self.decider.lemma(_guard(item), item.holds, FAIR, ("hint", key))
+                    if not self.decider.lemma(_guard(item), item.holds, FAIR, ("hint", key)) and self.wanted.refuted:
+                        # Tiles run past their tensors, and nearly every later goal would fail slowly.
+                        self.decider.solver.patience = min(self.decider.solver.patience, _LAST_PATIENCE)
                 elif item.name != OVERFLOW:
                     self._claim(item)
             if key in trace.guards:
