@@ -148,7 +148,7 @@ class _Agreement:
         if not self.same_shapes:
             survey = Survey(Decider(region, solver), wanted)
             survey.doubts = [
-                Doubt(name, False, "packs that prepare shapes differently", exact=False)
+                Doubt(name, False, "`prepare`, which gives the packs different shapes", exact=False)
                 for name in sorted(wanted.claims)
             ]
             survey.may_reach[ADMITTED] = [True]

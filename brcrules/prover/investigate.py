@@ -22,6 +22,7 @@ from .survey import Wanted
 Progress = Callable[[str, int, int], None]  # what is being done, how much of it is done, and how much there is
 _SIMULATED = 1 << 16
 _MOST_DOUBTS = 3
+_PATIENCE = 12_000_000  # for one search for an example, in the solver's steps
 
 
 @dataclass
@@ -67,7 +68,7 @@ class Investigation:
         self._stage("shrinking", self._shrink, iter(broken), len(broken), jobs, progress)
         for name, _ in broken:
             if name not in found.counterexamples:
-                found.doubts.setdefault((name, ""), "one step seemed to break it, but the simulator did not agree")
+                found.doubts.setdefault((name, ""), "by a case that broke one step but passed the simulator")
         return found
 
     def _stage(
@@ -113,9 +114,14 @@ class Investigation:
 
     def _still_wanted(self) -> Wanted:
         found, wanted = self.found, self.wanted
-        # What is in doubt can no longer be proved. Until something is refuted, it may still yield a counterexample.
+        # What is in doubt can no longer be proved. It stays open for a few regions, for a counterexample,
+        # unless something is refuted already and it is slow to try: a check or a kernel's property.
         refuted = not found.broken.keys().isdisjoint(self.names)
-        closed = {doubt for doubt, count in found.doubted.items() if count >= _MOST_DOUBTS or refuted}
+        closed = {
+            (name, node)
+            for (name, node), count in found.doubted.items()
+            if count >= _MOST_DOUBTS or (refuted and (node or self.subject.needs_simulation(name)))
+        }
         claims = wanted.claims - found.broken.keys() - {name for name, _ in closed}
         provable = (name for name in self.names if name not in found.broken and (name, "") not in closed)
         checks = [needs for name in provable if (needs := self.subject.checks_for([name])).isdisjoint(closed)]
@@ -128,13 +134,18 @@ class Investigation:
         survey, found = self.subject.survey(region, self.solver, wanted), Findings()
         found.may_reach, found.hiders = set(survey.may_reach), survey.hiders
         for doubt in reversed(survey.doubts):
-            found.doubts[doubt.name, doubt.node] = f"{doubt.place}{', ' * bool(doubt.place)}with {region}"
+            found.doubts[doubt.name, doubt.node] = (
+                f"at {doubt.place}, with {region}" if doubt.place else f"with {region}"
+            )
         for name in dict.fromkeys(doubt.name for doubt in survey.doubts):
             doubts = [doubt for doubt in survey.doubts if doubt.name == name]
-            if name in self.names and (example := Hunt(self.subject, name).first(survey.decider, doubts)):
+            self.solver.patience = _PATIENCE / (4 if wanted.refuted else 1)
+            sought = name in self.names and name not in found.broken
+            if sought and (example := Hunt(self.subject, name).first(survey.decider, doubts)):
+                found.note(example, self.subject.observe(example))  # it may break other claims too
                 found.broken[name] = example
         for name, conditions in survey.may_reach.items():
-            never = True
+            never, self.solver.patience = True, _PATIENCE
             for condition in conditions:
                 example, none = (None, False) if name in found.reached else example_where(survey.decider, condition)
                 never &= none
@@ -150,5 +161,6 @@ class Investigation:
         is_check = any(c[0] == name for c in checks)
         kernels = self.wanted.kernels and (is_check or self.subject.needs_simulation(name))
         wanted = Wanted(self.wanted.claims & {name}, checks, frozenset(), kernels, every_doubt=True)
+        self.solver.patience = _PATIENCE * min(1, 4 / len(self.found.broken.keys() & {*self.names}))
         smallest = Hunt(self.subject, name).smallest(example, self.space, self.solver, wanted)
         return Findings(counterexamples={name: smallest} if smallest else {})

@@ -158,7 +158,7 @@ def verdict(name: str, says: str, found: Findings, needs: Sequence[str]) -> Resu
         return Result(name, "refuted", says, example.example.case, example.minimal, example.message)
     for (doubted, _), place in found.doubts.items():
         if doubted == name:
-            return Result(name, "unknown", says, reason=f"neither proved nor refuted at {place}")
+            return Result(name, "unknown", says, reason=f"neither proved nor refuted {place}")
     for need in needs:
         if need not in found.reached:
             why = (
@@ -182,5 +182,5 @@ def _result(subject: Claims, name: str, found: Findings) -> Result:
         nodes = subject.rests_on(name)
         for (check, node), place in found.doubts.items():
             if check in CHECKS and node in nodes:
-                return replace(result, status="unknown", reason=f"it rests on {check}, which is not proved at {place}")
+                return replace(result, status="unknown", reason=f"it rests on {check}, which is not proved {place}")
     return result

@@ -19,7 +19,6 @@ from .survey import Doubt, Wanted
 from .trials import QUICK_SIMULATION, Trials
 
 _PATIENT_SIMULATION = 1 << 25
-_PATIENCE = 12_000_000  # in the solver's steps. Past it, the smallest case so far is given, and not called minimal.
 _MOST_SOLVES, _MOST_INEXACT_SOLVES = 80, 12
 
 
@@ -62,12 +61,13 @@ class Hunt:
         return next(filter(self.trials.breaks, drawn), None)
 
     def smallest(self, known: Example, space: Space, solver: Solver, wanted: Wanted) -> Counterexample | None:
-        """None if the simulator does not bear the example out."""
-        pack, trials = self.subject.pack, self.trials
+        """None if the simulator does not bear the example out. It is not minimal if the solver's patience runs out."""
+        pack, trials, patience = self.subject.pack, self.trials, solver.patience
         known = trials.tidied(trials.shrunk(trials.tidied(known, space), space), space)
         is_usual = usual_values(pack, space).items() <= known.case.params.items()
         best, certain = self._lowest(known if is_usual else None, usual_space(pack, space), solver, wanted)
         if best is None:
+            solver.patience = patience
             best, also = self._lowest(known, space, solver, wanted)
             certain &= also
         best = best or known
@@ -81,7 +81,7 @@ class Hunt:
         self, best: Example | None, space: Space, solver: Solver, wanted: Wanted
     ) -> tuple[Example | None, bool]:
         """The smallest example of the space, and whether it is proved that there is no smaller one."""
-        certain, solver.patience = True, _PATIENCE
+        certain = True
         for rank, same_rank in groupby(self.subject.regions(space), lambda region: region.rank):
             for region in sorted(same_rank, key=lambda region: not region.empty):
                 best_rank, elements = self.trials.size(best) if best else (rank + 1, 0)
