@@ -193,7 +193,7 @@ def test_two_runs_share_a_cache(tmp_path):
 
 def stored(folder):
     try:
-        database = sqlite3.connect(f"file:{folder}/proofs.sqlite?mode=ro", uri=True)
+        database = sqlite3.connect(f"file:{folder}/proofs.sqlite?mode=rw", uri=True)
         count = database.execute("SELECT count(*) FROM results").fetchone()[0]
         database.close()
     except sqlite3.Error:
