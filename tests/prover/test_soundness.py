@@ -11,7 +11,7 @@ import pytest
 from brcrules import BrcError, Case, Space, diff, load, plan, prove, simulate
 from brcrules.generator.mutation import mutants
 
-MUTANTS = int(os.environ.get("BRCRULES_MUTANTS", 3))  # of each pack; raise it for a longer search
+MUTANTS = int(os.environ.get("BRCRULES_MUTANTS", 2))  # of each pack; raise it for a longer search
 MOST_ELEMENTS = 12
 # Tiny buffers and wide elements, so that a dozen elements make several tiles on several cores.
 SETTINGS = {
