@@ -10,15 +10,7 @@ from ..generator.score import coverage
 from ..language.pack import load
 from .memory import hold_on_to_memory
 from .options import Settings, json_option, space_options
-from .scores import (
-    max_elements_option,
-    rank0_option,
-    read_suite,
-    score_lines,
-    seed_option,
-    space_of,
-    tell,
-)
+from .scores import max_elements_option, rank0_option, read_suite, score_lines, seed_option, space_of, tell
 
 
 @click.command()

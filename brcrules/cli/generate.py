@@ -17,15 +17,7 @@ from ..language.pack import load
 from ..space import Space
 from .memory import hold_on_to_memory
 from .options import Settings, space_options, warn
-from .scores import (
-    max_elements_option,
-    rank0_option,
-    read_suite,
-    score_lines,
-    seed_option,
-    space_of,
-    tell,
-)
+from .scores import max_elements_option, rank0_option, read_suite, score_lines, seed_option, space_of, tell
 
 
 @click.command()

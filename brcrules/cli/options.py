@@ -65,8 +65,9 @@ class Settings:
 
     def case(self, pack: Pack, shapes: Sequence[str]) -> Case:
         """The case for shapes given on the command line."""
-        for shape in (shape for shape in shapes if re.search("[A-WYZa-wyz]", shape) and os.path.isfile(shape)):
-            raise BrcError(f"`{shape}` is a file, not a shape; a file of cases goes to `plan` or `simulate --cases`")
+        for text in shapes:
+            if re.search("[A-WYZa-wyz]", text) and os.path.isfile(text):
+                raise BrcError(f"`{text}` is a file, not a shape; a file of cases goes to `plan` or `simulate --cases`")
         dtypes = self.dtypes or (DEFAULT_DTYPE,)
         if self.operator and len(dtypes) == 1:  # an operator may want a mask beside the dtype named
             takes = [v.dtypes for v in self.operator.variants if len(v.dtypes) == len(shapes)]

@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from ..case import Case
 from ..errors import BrcError
-from ..language.constants import constant
 from ..language.pack import Pack
 from .host import Evaluation
 
@@ -14,7 +13,7 @@ from .host import Evaluation
 def parameters_of(pack: Pack, case: Case, run: Evaluation | None) -> dict[str, int]:
     """`run` is the case's evaluation, if it has one. A default whose formula has no value here is left out."""
     params = {}
-    for name, node in pack.params.items():
+    for name in pack.params:
         value = case.params.get(name, run.values.get(name) if run else None)
         with suppress(BrcError):
             if value is None and run:  # a reject came first
@@ -22,7 +21,7 @@ def parameters_of(pack: Pack, case: Case, run: Evaluation | None) -> dict[str, i
                 late.run(sorted(pack.needed_by([name]), key=pack.order.index))
                 value = late.values.get(name)
             elif value is None:
-                value = constant(node.expr, pack.nodes)
+                value = pack.default(name)
         if value is not None:
             params[name] = bool(value) if pack.is_switch(name) else int(value)
     return params
