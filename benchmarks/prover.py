@@ -15,7 +15,7 @@ import z3
 
 from brcrules import Space, load
 from brcrules.evaluate.region import Region
-from brcrules.language import terms as T
+from brcrules.symbolic import terms as T
 
 PACK, INPUTS, RANKS = "guide-fixed", 2, range(1, 9)
 LIMIT = 5

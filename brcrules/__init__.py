@@ -42,11 +42,11 @@ if TYPE_CHECKING:
     from .prover.archive import Recheck as Recheck
     from .prover.archive import recheck as recheck
     from .prover.compare import diff as diff
-    from .prover.report import Report as Report
-    from .prover.report import Result as Result
     from .prover.run import prove as prove
     from .simulator.run import simulate as simulate
     from .space import Space as Space
+    from .verdicts.report import Report as Report
+    from .verdicts.results import Result as Result
 
 # No package here shares its name with a public function: importing it would hide the function.
 _HOMES = {
@@ -69,7 +69,8 @@ _HOMES = {
     "profiles": ["chip", "operator"],
     "prover.archive": ["Recheck", "recheck"],
     "prover.compare": ["diff"],
-    "prover.report": ["Report", "Result"],
+    "verdicts.report": ["Report"],
+    "verdicts.results": ["Result"],
     "prover.run": ["prove"],
     "simulator.run": ["simulate"],
     "space": ["Space"],

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from brcrules import Space, load, operator, prove
 from brcrules.case import show_shape
+from brcrules.jobs import usable_cores
 from brcrules.profiles import bundled_operators
-from brcrules.prover.jobs import usable_cores
 
 PAGE = Path(__file__).parent.parent / "docs" / "operators.md"
 CHIP = {"coreNum": 64, "ubSize": 253952}

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from brcrules import Space, bundled_packs, load, prove
-from brcrules.prover.jobs import usable_cores
+from brcrules.jobs import usable_cores
 
 
 def space_for(name):

@@ -10,9 +10,9 @@ import numpy as np
 
 from .. import limits
 from ..errors import BrcError
-from ..language import terms as T
-from ..language.operators import OPERATORS, Range
-from ..language.terms import Term
+from ..symbolic import terms as T
+from ..symbolic.operators import OPERATORS, Range
+from ..symbolic.terms import Term
 
 Array: TypeAlias = Any
 Compute = Callable[..., Array]

@@ -8,10 +8,10 @@ from typing import Any
 
 from ..errors import BrcError
 from ..evaluate.host import Evaluation, evaluate
-from ..language import terms as T
 from ..language.pack import Pack
-from ..language.terms import Bool
 from ..language.values import Value, alternatives
+from ..symbolic import terms as T
+from ..symbolic.terms import Bool
 from .arrays import Array, Program
 from .groups import Group, Layout
 

@@ -14,11 +14,11 @@ from ..dtypes import DTYPES, SIZES
 from ..errors import BrcError
 from ..evaluate.frame import Frame, aligned_shapes
 from ..evaluate.interpreter import first_of
-from ..language import terms as T
-from ..language.operators import Range
 from ..language.pack import Pack, Prepare
-from ..language.terms import Int, Term
 from ..language.values import Tensor
+from ..symbolic import terms as T
+from ..symbolic.operators import Range
+from ..symbolic.terms import Int, Term
 from .arrays import Array
 
 _VOLUMES = ((1 << 24) - 1, (1 << 31) - 1, 1 << 48, 1 << 62)

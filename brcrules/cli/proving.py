@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..files import write_whole
-from ..prover.jobs import usable_cores
+from ..jobs import usable_cores
 from .memory import hold_on_to_memory
 from .options import Command, json_option, space_options
 from .rows import wants_colour
 
 if TYPE_CHECKING:
-    from ..prover.report import Report
+    from ..verdicts.report import Report
 
 _COLOURS = {"proved": "green", "refuted": "red", "unknown": "yellow"}
 jobs_option = click.option(
@@ -68,7 +68,7 @@ def run_and_print(
     as_json: bool,
     **options: Any,
 ) -> int:
-    from ..prover import text
+    from ..verdicts import text
 
     hold_on_to_memory()
     names = [name.strip() for given in only for name in given.split(",")]

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from ..case import Case, Shape, broadcast_shape, show_shape
 from ..dtypes import DTYPES, SIZES
 from ..errors import BrcError
-from ..language import terms as T
 from ..language.constants import constant
 from ..language.pack import Pack, Prepare
-from ..language.terms import Int
 from ..language.values import Tensor
+from ..symbolic import terms as T
+from ..symbolic.terms import Int
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from ..language import terms as T
 from ..language.graph import UB_BYTES, Node
 from ..language.pack import Pack
 from ..language.syntax import Expr
-from ..language.terms import Bool, Term
 from ..language.trace import NEGATIVE_DIVISION, UNDEFINED, Claim, Guard, NoValue
 from ..language.values import Action, Slot, Value
+from ..symbolic import terms as T
+from ..symbolic.terms import Bool, Term
 from .frame import Frame
 from .interpreter import Interpreter, Locals, Observer, first_of, select
 

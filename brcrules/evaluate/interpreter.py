@@ -7,15 +7,15 @@ from functools import partial, reduce
 from typing import Any
 
 from ..dtypes import DTYPES
-from ..language import terms as T
 from ..language.builtins import BUILTINS, check_length, fit, plus, range_length, sized, times
 from ..language.pack import Pack
 from ..language.parse_expr import WHOLE
 from ..language.syntax import Decl, Expr
-from ..language.terms import Bool, Int, Term
 from ..language.trace import INDEX, NEGATIVE_DIVISION, UNDEFINED, NeedsValue, NoValue, Trace
 from ..language.types import WIDTHS
 from ..language.values import Action, Choice, Tensor, Value, merge, symbol_code
+from ..symbolic import terms as T
+from ..symbolic.terms import Bool, Int, Term
 
 Locals = dict[str, Value]
 # Told of each call, `and` and `or`: the interpreter, the expression, its arguments' values, and its own.

@@ -8,11 +8,11 @@ from typing import Any
 
 from ..case import Case
 from ..dtypes import DTYPES, SIZES
-from ..language import terms as T
 from ..language.pack import Pack
-from ..language.terms import Bool, Int, Term
 from ..language.values import Tensor
 from ..space import Space, input_counts, param_ranges, ranks_of, variants_of
+from ..symbolic import terms as T
+from ..symbolic.terms import Bool, Int, Term
 from .frame import Frame, alignment, frame_of
 from .host import Evaluation, evaluate
 from .interpreter import first_of

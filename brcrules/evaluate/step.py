@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..language import terms as T
 from ..language.pack import Kernel
-from ..language.terms import Int, Term
 from ..language.trace import INDEX, Guard, NeedsValue, NoValue
 from ..language.values import Instruction, Slot
+from ..symbolic import terms as T
+from ..symbolic.terms import Int, Term
 from .host import Evaluation
 from .interpreter import options_of
 

@@ -9,16 +9,16 @@ from dataclasses import dataclass
 from ..evaluate.host import Evaluation
 from ..evaluate.region import Region
 from ..evaluate.row import plan_and_trace
-from ..language import terms as T
 from ..language.graph import Node
 from ..language.pack import Pack
-from ..language.terms import Bool, Int
 from ..prover.claims import probes
 from ..prover.decide import GLANCE, Decider
 from ..prover.smallest import example_where
 from ..prover.solver import Solver
 from ..prover.steps import steps_of
 from ..prover.subject import Example
+from ..symbolic import terms as T
+from ..symbolic.terms import Bool, Int
 
 
 def fires(pack: Pack, rule: Node, example: Example) -> bool:

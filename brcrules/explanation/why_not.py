@@ -15,14 +15,14 @@ from ..evaluate.frame import aligned_shapes, frame_of
 from ..evaluate.host import Evaluation
 from ..evaluate.region import Region
 from ..evaluate.row import plan_and_trace
-from ..language import terms as T
 from ..language.graph import Node
 from ..language.pack import Pack
 from ..profiles import Operator, Variant
 from ..prover.solver import Solver
 from ..prover.subject import Example
-from ..prover.text import command_for
 from ..space import Space, describe, show_range
+from ..symbolic import terms as T
+from ..verdicts.text import command_for
 from .account import Line, show_inputs, wrapped
 from .nearest import Search, fires
 

@@ -9,12 +9,12 @@ from ..batch.compiled import status_of
 from ..errors import BrcError
 from ..evaluate.frame import Frame
 from ..evaluate.host import Attempt, Evaluation
-from ..language import terms as T
 from ..language.graph import Node
 from ..language.pack import Pack
-from ..language.terms import Bool
 from ..language.trace import OVERFLOW, Claim, Guard
 from ..language.values import Slot, differ
+from ..symbolic import terms as T
+from ..symbolic.terms import Bool
 from .mutation import Mutant
 
 # Whether a condition is proved never to hold; the proof can take the unknowns listed case by case.

@@ -10,7 +10,7 @@ from ..batch.arrays import Array, Program
 from ..errors import BrcError
 from ..evaluate.frame import Frame
 from ..language.pack import Pack
-from ..language.terms import Bool, Term
+from ..symbolic.terms import Bool, Term
 from .difference import Original
 from .mutation import Mutant
 from .targets import CORE, MUTANT, PROBED_CORES, PROBED_STEPS, STEP, Scope, Sightings, Target

@@ -13,8 +13,8 @@ from ..case import Case
 from ..errors import BrcError
 from ..evaluate.frame import frame_of
 from ..evaluate.region import Region
-from ..language import terms as T
-from ..language.terms import Bool, Term
+from ..symbolic import terms as T
+from ..symbolic.terms import Bool, Term
 
 Rng = np.random.Generator
 _USUAL_BITS = 26  # half of the samples stay below this, however large the space: most boundaries do

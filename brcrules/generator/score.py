@@ -16,8 +16,8 @@ from ..case import Case
 from ..errors import BrcError
 from ..evaluate.frame import Frame, frame_of
 from ..language.pack import Pack
-from ..language.terms import Term
 from ..space import Space, describe, param_ranges
+from ..symbolic.terms import Term
 from .difference import Original
 from .judge import Judge
 from .settle import settle

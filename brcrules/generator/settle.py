@@ -9,10 +9,10 @@ import numpy as np
 
 from ..case import Case
 from ..errors import BrcError
-from ..language import terms as T
-from ..language.terms import Bool, Term
 from ..prover.decide import FAIR, Decider
 from ..prover.solver import Solver
+from ..symbolic import terms as T
+from ..symbolic.terms import Bool, Term
 from .survey import Ground, Survey
 from .targets import MUTANT, Target
 

@@ -13,10 +13,10 @@ from ..case import Case
 from ..errors import BrcError
 from ..evaluate.frame import frame_of
 from ..evaluate.region import Region, regions
-from ..language import terms as T
 from ..language.pack import Pack
-from ..language.terms import Bool
 from ..space import Space, describe
+from ..symbolic import terms as T
+from ..symbolic.terms import Bool
 from .difference import Original
 from .judge import Judge, probed, target_of
 from .mutation import mutants_of

@@ -12,14 +12,14 @@ from ..evaluate.host import Evaluation
 from ..evaluate.interpreter import Interpreter, Locals
 from ..evaluate.region import Region
 from ..evaluate.step import Step, evaluate_step, kernels_of
-from ..language import terms as T
 from ..language.pack import Pack
 from ..language.printer import show
 from ..language.syntax import Expr
-from ..language.terms import Bool, Int, Term
 from ..language.trace import CHECKS
 from ..language.types import DTYPE, INT
 from ..language.values import Tensor, Value
+from ..symbolic import terms as T
+from ..symbolic.terms import Bool, Int, Term
 from .difference import InRegion
 from .kinds import types_of
 

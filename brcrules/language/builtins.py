@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from .. import limits
-from . import terms as T
-from .operators import OPERATORS
+from ..symbolic import terms as T
+from ..symbolic.operators import OPERATORS
+from ..symbolic.terms import Bool, Int, Term
 from .source import PackError
 from .syntax import Expr
-from .terms import Bool, Int, Term
 from .trace import DIVISION_BY_ZERO, INDEX, NEGATIVE_DIVISION, OVERFLOW, Trace
 from .types import BOOL, INT, INTS, TENSOR, WIDTHS, Type
 from .values import Choice, Tensor, Value, strides_of

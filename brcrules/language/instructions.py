@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from . import terms as T
+from ..symbolic import terms as T
+from ..symbolic.terms import Bool, Int
 from .builtins import builtin
 from .syntax import Expr
-from .terms import Bool, Int
 from .trace import INDEX, Trace
 from .types import ACTION, INT, INTS, SLOT, TENSOR, list_of
 from .values import Action, Element, Instruction, Slot, Tensor

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from .. import limits
-from . import terms as T
+from ..symbolic import terms as T
+from ..symbolic.terms import Bool, Int, Term
 from .source import PackError
 from .syntax import Expr
-from .terms import Bool, Int, Term
 from .values import Choice, Value
 
 DIVISION_BY_ZERO = "no_division_by_zero"

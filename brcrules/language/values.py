@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
-from . import terms as T
+from ..symbolic import terms as T
+from ..symbolic.terms import Bool, Int, Term
 from .syntax import Expr
-from .terms import Bool, Int, Term
 
 # An int, bool, Term, tuple (a list), dict (a record), Tensor, Slot, Action or Choice.
 Value: TypeAlias = Any

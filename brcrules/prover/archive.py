@@ -12,9 +12,9 @@ from pathlib import Path
 
 from ..errors import BrcError
 from ..files import write_whole
+from ..jobs import run_tasks
+from ..verdicts.report import Report
 from .cache import digest
-from .jobs import run_tasks
-from .report import Report
 
 _INDEX = "index.txt"
 _NAME = re.compile(r"[0-9a-f]{16}\.smt2")

@@ -17,10 +17,10 @@ from ..language.instructions import (
 )
 from ..language.pack import Pack
 from ..language.printer import show
-from ..language.terms import bounds
 from ..language.trace import CHECKS, Claim
 from ..simulator.run import simulate
 from ..space import Space
+from ..symbolic.terms import bounds
 from .decide import Decider
 from .solver import Solver
 from .subject import Example, Seen, steps_of_plan

@@ -12,16 +12,16 @@ from ..errors import BrcError
 from ..evaluate.host import Evaluation, evaluate
 from ..evaluate.region import Region, regions
 from ..evaluate.row import plan_and_trace
-from ..language import terms as T
 from ..language.pack import Pack
-from ..language.terms import Bool, Term
 from ..language.trace import NEGATIVE_DIVISION, OVERFLOW
 from ..language.values import differ
 from ..space import Range, Space, describe, param_ranges
+from ..symbolic import terms as T
+from ..symbolic.terms import Bool, Term
+from ..verdicts.report import Report
 from .cache import digest
 from .decide import ALL, FAIR, GLANCE, Decider
 from .investigate import Findings, Investigation, Progress
-from .report import Report
 from .run import answer, assumptions_of, check_admitted, chosen, verdict
 from .solver import Solver
 from .subject import Example, Seen, steps_of_plan

@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import Any
 
-from ..language import terms as T
-from ..language.terms import Bool, Term
+from ..symbolic import terms as T
+from ..symbolic.terms import Bool, Term
 from .encode import by_cases
 
 

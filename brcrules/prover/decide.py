@@ -11,8 +11,8 @@ from typing import Any
 from ..case import Case
 from ..evaluate.interpreter import options_of
 from ..evaluate.region import Region
-from ..language import terms as T
-from ..language.terms import Bool, Term
+from ..symbolic import terms as T
+from ..symbolic.terms import Bool, Term
 from .context import Context, flags_in, forced_by_folding, without_not
 from .encode import Encoder
 from .polynomial import FALSE, Poly

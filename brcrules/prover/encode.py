@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..language import terms as T
-from ..language.operators import OPERATORS, Range
-from ..language.terms import Bool, Int, Term
 from ..language.types import INT64
+from ..symbolic import terms as T
+from ..symbolic.operators import OPERATORS, Range
+from ..symbolic.terms import Bool, Int, Term
 from .polynomial import FALSE, TRUE, Formula, Monomial, Poly, join, literal
 
 _MOST_TERMS = 400  # a product that would expand past this stays an atom, of which only its range is known

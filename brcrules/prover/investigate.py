@@ -10,9 +10,9 @@ from itertools import chain
 from typing import Any
 
 from ..evaluate.region import Region
+from ..jobs import run_tasks
 from ..language.trace import OVERFLOW
 from ..space import Space
-from .jobs import run_tasks
 from .samples import SAMPLED_STEPS, samples, usual_space
 from .smallest import Counterexample, Hunt, example_where
 from .solver import Solver

@@ -10,10 +10,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..language import terms as T
 from ..language.instructions import disjoint_loops, in_slot, reach, same_shapes, written
-from ..language.terms import Bool, Int
 from ..language.values import Element, Instruction, Slot, Tensor, strides_of
+from ..symbolic import terms as T
+from ..symbolic.terms import Bool, Int
 from .decide import FAIR, GLANCE
 from .encode import CORE, STEP
 from .steps import AnyStep

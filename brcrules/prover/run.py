@@ -17,11 +17,12 @@ from ..language.pack import Pack
 from ..language.printer import show
 from ..language.trace import CHECKS
 from ..space import Space, describe
+from ..verdicts.report import Report
+from ..verdicts.results import Result
 from .archive import start_archive, write_archive
 from .cache import Cache, code_digest, default_folder, digest
 from .claims import Claims
 from .investigate import Findings, Investigation, Progress
-from .report import Report, Result
 from .solver import Solver
 from .survey import ADMITTED, KERNEL, PLANNED, Wanted, applies
 
@@ -75,7 +76,16 @@ def answer(
         raise BrcError(f"the seed must be within 0..2^31 - 1, not {seed}")
     if out is not None:
         start_archive(Path(out))
-    code = code_digest("*.py", "language/*.py", "evaluate/*.py", "prover/*.py", "simulator/*.py", "batch/*.py")
+    code = code_digest(
+        "*.py",
+        "symbolic/*.py",
+        "language/*.py",
+        "verdicts/*.py",
+        "evaluate/*.py",
+        "prover/*.py",
+        "simulator/*.py",
+        "batch/*.py",
+    )
     key = digest(code, z3.get_full_version(), seed, question)
     with _opened(cache) as store:
         if out is None and (stored := store.get(key)):

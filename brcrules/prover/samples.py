@@ -13,9 +13,9 @@ from ..batch.arrays import Values
 from ..case import Case
 from ..errors import BrcError
 from ..evaluate.region import Region
-from ..language import terms as T
 from ..language.pack import Pack
 from ..space import Space, param_ranges
+from ..symbolic import terms as T
 from .encode import CORE, STEP
 
 SAMPLED_STEPS = 1_500_000  # of evaluation, for one round of samples

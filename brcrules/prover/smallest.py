@@ -8,8 +8,8 @@ from itertools import groupby, takewhile
 
 from .. import limits
 from ..evaluate.region import Region
-from ..language import terms as T
 from ..space import Space
+from ..symbolic import terms as T
 from .decide import Decider
 from .encode import CORE, STEP
 from .samples import SAMPLED_STEPS, samples, usual_space, usual_values

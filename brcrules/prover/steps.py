@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..evaluate.step import Step, evaluate_step, kernels_of
-from ..language import terms as T
-from ..language.terms import Bool, Int
 from ..language.values import Instruction
+from ..symbolic import terms as T
+from ..symbolic.terms import Bool, Int
 from .decide import ALL, FAIR, Decider
 from .encode import CORE, STEP
 from .tile import Box, box_of

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ..evaluate.host import Attempt, Evaluation
-from ..language import terms as T
 from ..language.instructions import (
     IN_BOUNDS,
     IN_GM,
@@ -18,9 +17,10 @@ from ..language.instructions import (
     bound_requirements,
     limit_requirements,
 )
-from ..language.terms import Bool, Term
 from ..language.trace import CHECKS, OVERFLOW, Claim
 from ..language.values import Instruction
+from ..symbolic import terms as T
+from ..symbolic.terms import Bool, Term
 from .decide import ALL, FAIR, GLANCE, Decider
 from .reads import inside_the_output, reads_match, within_the_tile
 from .steps import AnyStep, steps_of

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..language import terms as T
-from ..language.terms import Bool, Int, Term
 from ..language.values import Tensor
+from ..symbolic import terms as T
+from ..symbolic.terms import Bool, Int, Term
 from .encode import Encoder
 from .polynomial import Monomial, Poly, over, times
 

@@ -11,8 +11,8 @@ from ..case import Case
 from ..dtypes import DEFAULT_DTYPE
 from ..errors import BrcError
 from ..evaluate.frame import aligned_shapes, frame_of
-from ..language.terms import bounds
 from ..space import Space, ranks_of
+from ..symbolic.terms import bounds
 from .samples import usual_values
 from .subject import Example, Subject
 

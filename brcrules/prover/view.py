@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ..language import terms as T
-from ..language.terms import Bool, Term
+from ..symbolic import terms as T
+from ..symbolic.terms import Bool, Term
 from .context import Context, without_not
 from .encode import Encoder
 from .polynomial import TRUE, Formula

@@ -10,9 +10,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from ..evaluate.interpreter import first_of
-from ..language import terms as T
-from ..language.terms import Bool, Int
 from ..language.types import INT64
+from ..symbolic import terms as T
+from ..symbolic.terms import Bool, Int
 from .decide import GLANCE
 from .encode import CORE, STEP
 from .steps import AnyStep

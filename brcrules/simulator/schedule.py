@@ -14,13 +14,13 @@ from ..batch.arrays import evaluate_terms
 from ..errors import BrcError
 from ..evaluate.host import Evaluation
 from ..evaluate.step import Step, evaluate_step
-from ..language import terms as T
 from ..language.instructions import limit_requirements
 from ..language.pack import Kernel
 from ..language.source import PackError
-from ..language.terms import Term
 from ..language.trace import CHECKS, NEGATIVE_DIVISION
 from ..language.values import Element, Instruction
+from ..symbolic import terms as T
+from ..symbolic.terms import Term
 
 _FEW_STEPS = 3  # evaluating so few one by one is cheaper than evaluating them all at once
 _CHUNK_TRANSFERS = 1 << 15

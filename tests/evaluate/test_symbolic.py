@@ -15,9 +15,9 @@ from brcrules.evaluate.frame import frame_of
 from brcrules.evaluate.region import Region, regions
 from brcrules.evaluate.row import plan_and_trace
 from brcrules.evaluate.step import evaluate_step, kernels_of
-from brcrules.language import terms as T
 from brcrules.language.trace import NEGATIVE_DIVISION
 from brcrules.language.values import Choice, Element, Instruction, Slot, Tensor
+from brcrules.symbolic import terms as T
 
 PACKS = ["guide", "guide-fixed", "atvoss", "atvoss-fixed", "big-small", "starter"]
 seeds = st.integers(0, 1 << 32).map(random.Random)

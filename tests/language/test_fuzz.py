@@ -13,7 +13,7 @@ from support import ROOT
 from brcrules import BrcError, Space, explain
 from brcrules.evaluate.region import regions
 from brcrules.evaluate.step import evaluate_step, kernels_of
-from brcrules.language import terms as T
+from brcrules.symbolic import terms as T
 
 TEXTS = [(ROOT / f"rules/{name}.brc").read_text() for name in ("starter", "big-small", "guide", "atvoss")]
 EDITS = (ROOT / "rules/guide-fixed.brc").read_text()

@@ -15,7 +15,7 @@ import pytest
 from support import cli, write_pack
 
 from brcrules import BrcError, Report, Space, diff, load, plan, prove
-from brcrules.prover.jobs import run_tasks
+from brcrules.jobs import run_tasks
 from brcrules.prover.solver import Solver
 
 SPLIT = """

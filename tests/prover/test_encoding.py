@@ -13,7 +13,6 @@ from brcrules import PackError, Space, load
 from brcrules.evaluate.frame import frame_of
 from brcrules.evaluate.region import Region
 from brcrules.evaluate.row import plan_and_trace
-from brcrules.language import terms as T
 from brcrules.language.values import differ
 from brcrules.prover.decide import Decider
 from brcrules.prover.encode import Encoder
@@ -21,6 +20,7 @@ from brcrules.prover.lemmas import Lemmas
 from brcrules.prover.query import Query
 from brcrules.prover.slicing import EXACT, slice_of
 from brcrules.prover.solver import Solver
+from brcrules.symbolic import terms as T
 
 seeds = st.integers(0, 1 << 32).map(random.Random)
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...language.builtins import BUILTINS
-from ...language.operators import OPERATORS
 from ...language.source import PackError
 from ...language.syntax import Expr
 from ...language.types import INT64, WIDTHS
+from ...symbolic.operators import OPERATORS
 from . import kinds as K
 from .kinds import Kind
 from .text import literal, quoted

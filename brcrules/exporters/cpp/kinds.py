@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 from ... import limits
-from ...language.operators import Range
 from ...language.types import INT64
+from ...symbolic.operators import Range
 
 AXES, INPUTS = "kMaxRank", "kMaxInputs"
 

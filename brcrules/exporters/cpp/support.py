@@ -9,7 +9,7 @@ from string import Template
 
 from ... import limits
 from ...language.instructions import BLOCK
-from ...language.operators import OPERATORS
+from ...symbolic.operators import OPERATORS
 from .text import block, indent
 
 _LIMITS = {

@@ -10,9 +10,9 @@ from ...generator.score import coverage
 from ...language.pack import Pack
 from ...language.printer import show
 from ...planning import plan_file
-from ...prover.report import Report
 from ...prover.run import prove
 from ...space import Range, Space, param_ranges
+from ...verdicts.report import Report
 from ..decisions import host_tables, rejects, scope_of
 from ..dot import to_dot, to_svg
 from .markup import Content, Markup, prose, rendered, table, tag

@@ -9,7 +9,7 @@ from ... import limits
 from ...evaluate.host import Evaluation
 from ...evaluate.step import Step, evaluate_step, kernels_of
 from ...language.instructions import bound_requirements, limit_requirements
-from ...language.terms import bounds
+from ...symbolic.terms import bounds
 from .markup import Content, legend, picture, tag
 
 _MEANINGS = {

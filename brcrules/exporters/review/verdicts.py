@@ -14,9 +14,10 @@ from ...evaluate.row import Violation, plan_and_trace
 from ...explanation.account import explain, show_inputs
 from ...language.pack import Pack
 from ...prover.claims import Claims
-from ...prover.report import SUBJECT, Report, Result
-from ...prover.text import command_for
 from ...simulator.run import simulate
+from ...verdicts.report import Report
+from ...verdicts.results import SUBJECT, Result
+from ...verdicts.text import command_for
 from .markup import Content, prose, table, tag
 from .tiles import output_size, tiles_figure
 

@@ -14,7 +14,7 @@ from ..case import Case, show_shape
 from ..dtypes import DTYPES
 from ..language.instructions import KERNEL_PROPERTIES
 from ..space import show_range
-from .report import SUBJECT, Report, Result
+from .results import SUBJECT, Result, Verdicts
 
 
 def command_for(verb: str, pack: str, case: Case) -> str:
@@ -50,7 +50,7 @@ def _wrapped(lead: str, text: str) -> Iterator[str]:
         lead = hang
 
 
-def _details(report: Report, result: Result) -> Iterator[str]:
+def _details(report: Verdicts, result: Result) -> Iterator[str]:
     if case := result.counterexample:
         yield from _wrapped("    ", f"{'minimal case' if result.minimal else 'case'}: {_show_case(case)}")
     yield from _wrapped("    ", result.reason)
@@ -60,7 +60,7 @@ def _details(report: Report, result: Result) -> Iterator[str]:
             yield "    $ " + command_for("simulate" if of_kernel else "explain", pack, case)
 
 
-def report_lines(report: Report) -> Iterator[tuple[str, str]]:
+def report_lines(report: Verdicts) -> Iterator[tuple[str, str]]:
     """Each line with its tone: a status, `head` or nothing."""
     yield report.pack + (f" against {report.against}" if report.against else ""), "head"
     notes = [("space:    ", _show_space(report.space)), *(("assumes:  ", text) for text in report.assumptions)]
@@ -89,7 +89,7 @@ def report_lines(report: Report) -> Iterator[tuple[str, str]]:
     yield SUBJECT, ""
 
 
-def junit(report: Report) -> str:
+def junit(report: Verdicts) -> str:
     """A refuted claim is a failure and an unknown one an error, so that neither can pass for green."""
 
     def clean(text: str) -> str:

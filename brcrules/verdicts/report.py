@@ -1,69 +1,24 @@
-"""What a proof or a comparison found, and its JSON form."""
+"""A report, with its text and its JSON form."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from ..case import Case
-from ..errors import BrcError, nearest
+from ..errors import BrcError
+from .results import SUBJECT, Result, Verdicts
+from .text import report_lines
 
 FORMAT = 1
-SUBJECT = "These verdicts are about the pack as written, not about a device or the code that the pack describes."
 
 
 @dataclass(frozen=True)
-class Result:
-    """One claim: `proved`, `refuted` with a counterexample, or `unknown`. `reason` says how or why."""
-
-    name: str
-    status: str
-    says: str = ""
-    counterexample: Case | None = None
-    minimal: bool = False
-    reason: str = ""
-
-    def to_json(self) -> dict[str, Any]:
-        case = self.counterexample and self.counterexample.to_json()
-        verdict = {"name": self.name, "status": self.status, "counterexample": case, "minimal": self.minimal}
-        return {**verdict, "says": self.says, "reason": self.reason}
-
-
-@dataclass(frozen=True)
-class Report:
-    """`report["name"]` is the result for one claim.
-
-    `dead` maps each rule that never fires to the earlier rules that take its cases, `rejects` each reject that
-    can be reached to a case, and `witnesses` each live rule to one. `undecided_rules` has the rest of both.
-    """
-
-    pack: str
-    digest: str
-    space: Mapping[str, Any]
-    assumptions: tuple[str, ...]
-    results: tuple[Result, ...]
-    dead: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    witnesses: Mapping[str, Case] = field(default_factory=dict)
-    rejects: Mapping[str, Case] = field(default_factory=dict)
-    undecided_rules: tuple[str, ...] = ()
-    changed_invariants: tuple[str, ...] = ()
-    against: str | None = None  # in a comparison, the second pack
-
-    @property
-    def ok(self) -> bool:
-        """Every claim is proved."""
-        return all(result.status == "proved" for result in self.results)
-
-    def __getitem__(self, name: str) -> Result:
-        for result in self.results:
-            if result.name == name:
-                return result
-        raise BrcError(f"the report has no result `{name}`; {nearest(name, (r.name for r in self.results))}")
+class Report(Verdicts):
+    """The verdicts on one subject. `report["name"]` is the result for one claim, and `str(report)` the text."""
 
     def __str__(self) -> str:
-        from .text import report_lines
-
         return "\n".join(text for text, _ in report_lines(self))
 
     def to_json(self) -> dict[str, Any]:
@@ -102,6 +57,8 @@ class Report:
                     r["counterexample"] and case(r["counterexample"]),
                     r["minimal"],
                     r["reason"],
+                    r.get("where", ""),
+                    tuple(r.get("queries", ())),
                 )
                 for r in data["results"]
             )
