@@ -9,6 +9,7 @@ from numbers import Integral
 from typing import Any
 
 from . import limits
+from .chips import find_chip
 from .dtypes import DEFAULT_DTYPE, dtype_name
 from .errors import BrcError
 
@@ -23,6 +24,7 @@ class Case:
     dtypes: tuple[str, ...]
     params: Mapping[str, int] = field(default_factory=dict, hash=False)
     id: str | int | None = None
+    soc: str | None = None  # the chip that it runs on, if one is named
 
     @classmethod
     def of(
@@ -31,8 +33,12 @@ class Case:
         dtypes: str | Sequence[str] = DEFAULT_DTYPE,
         params: Mapping[str, int] | None = None,
         id: str | int | None = None,
+        soc: str | None = None,
     ) -> Case:
-        """A case from shapes (lists, or text such as `255x8193`) and one dtype for all, or one each."""
+        """A case from shapes (lists, or text such as `255x8193`) and one dtype for all, or one each.
+
+        `soc` names a chip. It sets the limits of `fits_chip`, and the chip's parameters that `params` leaves out.
+        """
         if not isinstance(shapes, (list, tuple)) or not shapes:
             raise BrcError("a case needs a list of one or more shapes, such as [[255, 8193], [8193]]")
         if len(shapes) > limits.INPUTS:
@@ -43,13 +49,17 @@ class Case:
         if len(names) not in (1, len(shapes)):
             raise BrcError(f"{len(names)} dtypes for {len(shapes)} inputs; give one for all, or one each")
         full = tuple(map(dtype_name, names)) * (len(shapes) // len(names))
-        return cls(tuple(map(parse_shape, shapes)), full, {} if params is None else _params(params), id)
+        if soc is not None and not isinstance(soc, str):
+            raise BrcError(f'soc must be the name of a chip, such as "950PR_9589", not {soc!r:.60}')
+        chip = None if soc is None else find_chip(soc).name
+        return cls(tuple(map(parse_shape, shapes)), full, {} if params is None else _params(params), id, chip)
 
     def to_json(self) -> dict[str, Any]:
         """The case as it stands in a JSON Lines file."""
         named = {} if self.id is None else {"id": self.id}
         params = {"params": dict(self.params)} if self.params else {}
-        return {**named, "shapes": [list(s) for s in self.shapes], "dtypes": list(self.dtypes), **params}
+        soc = {} if self.soc is None else {"soc": self.soc}
+        return {**named, "shapes": [list(s) for s in self.shapes], "dtypes": list(self.dtypes), **params, **soc}
 
 
 def _params(params: Mapping[str, int]) -> dict[str, int]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import json
 import os
 import re
 import secrets
@@ -10,8 +11,13 @@ import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from .errors import BrcError
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel carries the rules inside the package; a checkout has them beside it.
+RULES = _PACKAGE / "rules" if (_PACKAGE / "rules").is_dir() else _PACKAGE.parent / "rules"
 
 # UTF-32 first: its little-endian mark begins with that of UTF-16.
 _WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
@@ -30,6 +36,15 @@ def decode_text(data: bytes, name: str) -> str:
         expected = encoding.upper() if encoding else "UTF-8 or GBK"
         raise BrcError(f"{name}, line {line}: not {expected} text; save the file as UTF-8") from None
     return text.lstrip("\ufeff")
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(decode_text(path.read_bytes(), str(path)))
+    except OSError as error:
+        raise BrcError(f"cannot read {path}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise BrcError(f"{path} is not JSON: {error}") from None
 
 
 def wide_encoding(head: bytes) -> str | None:

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .case import Case
+from .chips import find_chip
 from .errors import BrcError
 from .evaluate.row import Row, plan
 from .language.pack import Pack
 from .profiles import Operator
+from .space import chip_params
 
 if TYPE_CHECKING:
     from .formats import Entry
@@ -23,21 +25,22 @@ _AT_ONCE = 8192
 
 
 def plan_file(
-    pack: Pack, path: str | Path, *, params: Mapping[str, int] | None = None, operator: Operator | None = None
+    pack: Pack,
+    path: str | Path,
+    *,
+    params: Mapping[str, int] | None = None,
+    operator: Operator | None = None,
+    soc: str | None = None,
 ) -> Iterator[Row]:
     """Plan every case of a file in any supported format, or of standard input for `-`.
 
-    A case's own parameters win over `params`, and those over the operator's. Each row's `details` has its `line`
-    and any `warnings`. A row that cannot be read is reported and the rest go on; only a bad file raises.
+    A case's own parameters win over `params`, those over the chip's, and those over the operator's. Each row's
+    `details` has its `line` and any `warnings`. A row that cannot be read is reported and the rest go on; only a
+    bad file raises.
     """
     from .formats import read_cases
 
-    given = dict(params or {})
-    pack.check_params(given)
-
-    def complete(case: Case) -> Case:
-        case = Case(case.shapes, case.dtypes, {**given, **case.params}, case.id) if given else case
-        return operator.apply(case) if operator else case
+    complete = completer(pack, params or {}, soc, operator)
 
     def together(cases: list[Case]) -> Iterator[Row]:
         from .batch import plan_many
@@ -47,6 +50,22 @@ def plan_file(
     entries = read_cases(path)
     first = rows_of(islice(entries, _ONE_BY_ONE), complete, lambda cases: (plan(pack, case) for case in cases))
     return chain(first, rows_of(entries, complete, together, _AT_ONCE))
+
+
+def completer(
+    pack: Pack, params: Mapping[str, int], soc: str | None, operator: Operator | None
+) -> Callable[[Case], Case]:
+    """What gives a case its chip and parameters. The case's own win, then `params`, the chip's and the operator's."""
+    pack.check_params(params)
+    chip = None if soc is None else find_chip(soc).name
+
+    def complete(case: Case) -> Case:
+        if params or chip or case.soc:
+            own = case.soc or chip
+            case = Case(case.shapes, case.dtypes, {**chip_params(pack, own), **params, **case.params}, case.id, own)
+        return operator.apply(case) if operator else case
+
+    return complete
 
 
 def rows_of(

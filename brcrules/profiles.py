@@ -2,30 +2,21 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from .case import Case
+from .chips import find_chip
 from .dtypes import dtype_name
 from .errors import BrcError, nearest
-from .files import decode_text
-from .language.load import RULES
+from .files import RULES, read_json
 
 
 def chip(name: str) -> dict[str, int]:
-    """The parameters of a chip, such as `950PR_9589` or `Ascend910B3`."""
-    table = read_json(RULES / "chips.json")
-    chips = {known.lower(): (known, group["params"]) for group in table["chips"] for known in group["names"]}
-    wanted = name.strip().lower().removeprefix("ascend").lstrip("_- ")
-    if wanted in table["refused"]:
-        raise BrcError(f"the chip `{name}` {table['refused'][wanted]}")
-    matches = [chips[wanted]] if wanted in chips else [c for key, c in chips.items() if key.endswith(f"_{wanted}")]
-    if not matches or any(params != matches[0][1] for _, params in matches):
-        raise BrcError(f"unknown chip `{name}`; {nearest(wanted, (known for known, _ in chips.values()))}")
-    return dict(matches[0][1])
+    """What a tiler is told on a chip, such as `950PR_9589` or `Ascend910B3`."""
+    return find_chip(name).params
 
 
 @dataclass(frozen=True)
@@ -98,12 +89,3 @@ def _variant(place: str, entry: Any) -> Variant:
         return Variant(tuple(map(dtype_name, dtypes)), params)
     except BrcError as error:
         raise BrcError(f"{place}: {error}") from None
-
-
-def read_json(path: Path) -> Any:
-    try:
-        return json.loads(decode_text(path.read_bytes(), str(path)))
-    except OSError as error:
-        raise BrcError(f"cannot read {path}: {error.strerror}") from None
-    except (ValueError, RecursionError) as error:
-        raise BrcError(f"{path} is not JSON: {error}") from None

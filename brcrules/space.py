@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from . import limits
+from .chips import find_chip
 from .dtypes import DTYPES, dtype_name
 from .errors import BrcError
 from .language.pack import Pack
@@ -22,7 +23,8 @@ class Space:
     A range is `(lowest, highest)`, or one number. `params` fixes parameters or gives them a range. The others
     range as the pack declares, unless `declared_ranges` is off, and otherwise follow their default.
     `max_elements` bounds the product of the output's non-zero extents. An `operator` fixes the number of
-    inputs, their dtypes and the parameters that its profile gives.
+    inputs, their dtypes and the parameters that its profile gives. `soc` names a chip: it sets the limits of
+    `fits_chip`, and fixes the chip's parameters that `params` leaves out.
     """
 
     rank: int | Range = (1, 8)
@@ -33,10 +35,13 @@ class Space:
     same_dtype: bool = False
     declared_ranges: bool = True
     operator: Operator | None = None
+    soc: str | None = None
 
     def __post_init__(self) -> None:
         names = set(map(dtype_name, [self.dtypes] if isinstance(self.dtypes, str) else self.dtypes))
         object.__setattr__(self, "dtypes", tuple(name for name in DTYPES if name in names))
+        if self.soc is not None:
+            object.__setattr__(self, "soc", find_chip(self.soc).name)
         if not names:
             raise BrcError("a space needs at least one dtype")
         for name, most in (("rank", limits.RANK), ("inputs", limits.INPUTS), ("max_elements", 1 << 62)):
@@ -84,13 +89,24 @@ def input_counts(space: Space) -> list[int]:
     return sorted({len(v.dtypes) for v in variants_of(space)}) or list(range(low, high + 1))
 
 
+def chip_params(pack: Pack, soc: str | None) -> dict[str, int]:
+    """What the chip tells a tiler, as far as the pack has an integer parameter for it."""
+    told = {} if soc is None else find_chip(soc).params
+    return {name: value for name, value in told.items() if name in pack.params and not pack.is_switch(name)}
+
+
+def set_params(pack: Pack, space: Space) -> dict[str, int | Range]:
+    """The parameters that the space sets, through its chip or by name."""
+    return {**chip_params(pack, space.soc), **space.params}
+
+
 def param_ranges(pack: Pack, space: Space) -> dict[str, Range]:
     """The parameters that are set or that vary, apart from those of an operator's profile."""
     ranges = dict(pack.ranges) if space.declared_ranges else {}
     for variant in variants_of(space):
         pack.check_params({name: value or 0 for name, value in variant.params.items()})
         ranges = {name: span for name, span in ranges.items() if name not in variant.params}
-    for name, value in space.params.items():
+    for name, value in set_params(pack, space).items():
         ranges[name] = _range(name, value)
         for end in ranges[name]:
             pack.check_params({name: end})
@@ -109,6 +125,8 @@ def describe(pack: Pack, space: Space) -> dict[str, Any]:
         "max_elements": space.max_elements,
         "params": {name: [int(low), int(high)] for name, (low, high) in param_ranges(pack, space).items()},
     }
+    if space.soc:
+        stated["soc"] = space.soc
     if space.operator:
         stated["operator"] = space.operator.name
         stated["variants"] = [{"dtypes": list(v.dtypes), **v.params} for v in variants]

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from ..errors import BrcError
+from ..evaluate.fit import fit_claims
 from ..evaluate.host import Evaluation, evaluate
 from ..language.pack import Pack
 from ..language.values import Value, alternatives
@@ -48,7 +49,7 @@ class Compiled:
         ]
         roots = [self.error, self.rejected, *(x for _, where, form in self.fields for x in (where, *leaves(form)))]
         if names is None:
-            self.unusual = T.or_(self.rejected, *(check.broken for check in host.checks))
+            self.unusual = T.or_(self.rejected, *(claim.broken for claim in (*host.checks, *fit_claims(host))))
             self.rules = [(attempt.node.name, attempt.fires) for attempt in host.attempts]
             self.invariants = [(claim, claim.broken) for claim in host.invariants]
             self.assumptions = [(claim.name, claim.broken) for claim in host.assumptions]

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
 import numpy as np
 
 from ..case import Case
+from ..chips import find_chip
 from ..dtypes import DTYPES, SIZES
 from ..errors import BrcError
 from ..evaluate.frame import Frame, aligned_shapes
 from ..evaluate.interpreter import first_of
 from ..language.pack import Pack, Prepare
 from ..language.values import Tensor
+from ..space import chip_params
 from ..symbolic import terms as T
 from ..symbolic.operators import Range
 from ..symbolic.terms import Int, Term
@@ -46,6 +48,7 @@ class Layout:
     ranks: tuple[Range, ...]
     dtypes: tuple[Range, ...]
     params: tuple[tuple[str, bool, Range], ...]  # with whether each is a switch
+    soc: str | None = None
 
     @cached_property
     def unknowns(self) -> dict[tuple[str, int, int], Int]:
@@ -73,7 +76,7 @@ class Layout:
             size = first_of([(T.le(dtype, k), size) for size, k in _LAST_OF_SIZE.items()])
             inputs.append(Tensor(i, dims, broadcast, unknowns["rank", i, 0], dtype, size))
         params = {name: unknowns["param", 0, k] for k, (name, _, _) in enumerate(self.params)}
-        return Frame.around(extents, inputs, params)
+        return Frame.around(extents, inputs, params, self.soc)
 
 
 @dataclass(frozen=True)
@@ -85,24 +88,30 @@ class Group:
 
 def groups_of_cases(pack: Pack, cases: Sequence[Case]) -> Iterator[Group]:
     """A case that is in no group has to be evaluated on its own."""
-    alike: dict[tuple[int, int, tuple[str, ...]], list[tuple[int, list[tuple[int, ...]]]]] = defaultdict(list)
+    alike: dict[tuple[int, int, tuple[str, ...], str | None], list[tuple[int, list[tuple[int, ...]]]]] = defaultdict(
+        list
+    )
     for position, case in enumerate(cases):
         try:
             pack.check_params(case.params)
             shapes = aligned_shapes(pack, case)
+            if case.soc and pack.kernels and find_chip(case.soc).lacks:
+                continue  # its kernel has to be looked at, for an instruction that the chip lacks
         except BrcError:
             continue
-        alike[len(shapes), len(shapes[0]), tuple(sorted(case.params))].append((position, shapes))
-    for (_, _, names), members in alike.items():
+        alike[len(shapes), len(shapes[0]), tuple(sorted(case.params)), case.soc].append((position, shapes))
+    for (_, _, names, soc), members in alike.items():
         rows = np.array([position for position, _ in members])
         chosen = [cases[position] for position, _ in members]
         columns = Columns(
             list(np.array([shapes for _, shapes in members], np.int64).transpose(1, 2, 0)),
             list(np.array([list(map(len, case.shapes)) for case in chosen]).T),
             list(np.array([[POSITIONS[name] for name in case.dtypes] for case in chosen]).T),
-            {name: np.array([case.params[name] for case in chosen], np.int64) for name in names},
+            {name: np.full(len(chosen), value, np.int64) for name, value in chip_params(pack, soc).items()}
+            | {name: np.array([case.params[name] for case in chosen], np.int64) for name in names},
         )
-        yield from (Group(rows[group.rows], group.layout, group.given) for group in split(pack, columns)[0])
+        for group in split(pack, columns)[0]:
+            yield Group(rows[group.rows], replace(group.layout, soc=soc), group.given)
 
 
 def split(pack: Pack, columns: Columns) -> tuple[list[Group], Array]:

@@ -12,11 +12,13 @@ from typing import Any
 import click
 
 from ..case import Case
+from ..chips import find_chip
 from ..dtypes import DEFAULT_DTYPE, dtype_name
 from ..errors import BrcError
 from ..language.pack import Pack
-from ..profiles import Operator, chip, operator
-from ..space import Range, Space
+from ..planning import completer
+from ..profiles import Operator, operator
+from ..space import Range, Space, chip_params
 
 Command = Callable[..., Any]
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -26,7 +28,7 @@ _CASE_OPTIONS = [
         "--dtype", metavar="T[,T...]", help="For shapes: one for all or one each. For a space: those allowed."
     ),
     click.option("--set", "sets", metavar="NAME=VALUE", multiple=True, help="Set a parameter; LO..HI for a space."),
-    click.option("--soc", metavar="NAME", help="Take the parameters of a chip, such as 950PR_9589."),
+    click.option("--soc", metavar="NAME", help="The chip, such as 950PR_9589: its parameters and limits."),
     click.option("--op", metavar="NAME", help="Take the parameters of an operator: a bundled name or a JSON file."),
 ]
 _SPACE_OPTIONS = [
@@ -42,9 +44,14 @@ class Settings:
     operator: Operator | None
     rank: Range | None
     inputs: Range | None
+    soc: str | None  # the chip's own parameters are not in `params`, since a pack may lack them
 
     def values(self, pack: Pack) -> dict[str, int]:
         """The parameters for single cases, checked against the pack."""
+        return chip_params(pack, self.soc) | self.assigned(pack)
+
+    def assigned(self, pack: Pack) -> dict[str, int]:
+        """Those of them that --set gives."""
         for name, (low, high) in self.params.items():
             pack.check_params({name: low})
             if low != high:
@@ -55,13 +62,7 @@ class Settings:
 
     def applier(self, pack: Pack) -> Callable[[Case], Case]:
         """What adds the parameters to a case. Its own win, then --set, --soc and --op. --op may raise BrcError."""
-        values = self.values(pack)
-
-        def apply(case: Case) -> Case:
-            case = replace(case, params={**values, **case.params}) if values else case
-            return self.operator.apply(case) if self.operator else case
-
-        return apply
+        return completer(pack, self.assigned(pack), self.soc, self.operator)
 
     def case(self, pack: Pack, shapes: Sequence[str]) -> Case:
         """The case for shapes given on the command line."""
@@ -77,7 +78,13 @@ class Settings:
 
     def space(self, base: Space | None = None) -> Space:
         """The command's own default space, changed as the options say."""
-        given = {"rank": self.rank, "inputs": self.inputs, "dtypes": self.dtypes, "params": self.params}
+        given = {
+            "rank": self.rank,
+            "inputs": self.inputs,
+            "dtypes": self.dtypes,
+            "params": self.params,
+            "soc": self.soc,
+        }
         changes: dict[str, Any] = {name: value for name, value in given.items() if value}
         if self.operator:
             changes = {"inputs": (1, 16), "same_dtype": False, **changes, "operator": self.operator}
@@ -106,7 +113,8 @@ space_options = _with_settings(_CASE_OPTIONS + _SPACE_OPTIONS)
 def _settings(
     dtype: str | None, sets: Sequence[str], soc: str | None, op: str | None, rank: str | None, inputs: str | None
 ) -> Settings:
-    params = {name: (value, value) for name, value in chip(soc).items()} if soc is not None else {}
+    chip = None if soc is None else find_chip(soc).name
+    params = {}
     for assignment in sets:
         name, equals, value = assignment.partition("=")
         if not equals:
@@ -119,7 +127,7 @@ def _settings(
     ranks, counts = (
         None if text is None else parse_range(f"--{name}", text) for name, text in (("rank", rank), ("inputs", inputs))
     )
-    return Settings(dtypes, params, profile, ranks, counts)
+    return Settings(dtypes, params, profile, ranks, counts, chip)
 
 
 def parse_range(option: str, text: str) -> Range:

@@ -20,5 +20,5 @@ def command(pack: str, file: str, settings: Settings, as_json: bool) -> int:
     loaded = load(pack)
     if settings.dtypes:
         warn("--dtype is ignored: each case of a file has its own dtypes")
-    rows = plan_file(loaded, file, params=settings.values(loaded), operator=settings.operator)
+    rows = plan_file(loaded, file, params=settings.assigned(loaded), operator=settings.operator, soc=settings.soc)
     return print_rows(rows, as_json=as_json)

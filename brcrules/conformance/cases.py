@@ -12,7 +12,7 @@ from ..dtypes import DEFAULT_DTYPE
 from ..evaluate.frame import aligned_shapes
 from ..language.constants import constant
 from ..language.pack import Pack
-from ..space import Space, input_counts, param_ranges, ranks_of, variants_of
+from ..space import Space, input_counts, param_ranges, ranks_of, set_params, variants_of
 
 _USUAL_BITS = 26  # most outputs are of a size that real operators see
 
@@ -34,7 +34,7 @@ def random_cases(pack: Pack, space: Space, seed: int) -> Iterator[Case]:
             dtypes, params = tuple(rng.choices(space.dtypes, k=rng.choice(counts))), {}
             dtypes = dtypes[:1] * len(dtypes) if space.same_dtype or rng.random() < 0.5 else dtypes
         for name, (low, high) in ranges.items():
-            if name in space.params or rng.random() < 0.6:
+            if name in set_params(pack, space) or rng.random() < 0.6:
                 near_low = low + int((high - low + 1) ** rng.random()) - 1
                 params[name] = rng.choice([low, high, rng.randint(low, high), min(near_low, high)])
         out = _output(rng, rng.choice(ranks), space.max_elements)
@@ -106,7 +106,9 @@ def simpler_cases(pack: Pack, space: Space | None, case: Case) -> list[Case]:
 def _simpler_settings(pack: Pack, space: Space, case: Case) -> Iterator[Case]:
     for name, (low, high) in param_ranges(pack, space).items():
         default = pack.params[name].expr
-        if name not in space.params or (default.kind == "const" and low <= constant(default, pack.nodes) <= high):
+        if name not in set_params(pack, space) or (
+            default.kind == "const" and low <= constant(default, pack.nodes) <= high
+        ):
             yield replace(case, params={other: value for other, value in case.params.items() if other != name})
     if space.operator:
         return

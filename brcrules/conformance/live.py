@@ -38,7 +38,7 @@ class Question:
 def question(pack: Pack, case: Case) -> Question:
     row, run = plan_and_trace(pack, case)
     ordinary = run is not None and row.status != "error" and not row.broken_assumptions
-    return Question(case, row, replace(case, params=parameters_of(pack, case, run)), ordinary)
+    return Question(case, row, replace(case, params=parameters_of(pack, case, run), soc=None), ordinary)
 
 
 class Examiner:

@@ -6,11 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ..case import Case, Shape, broadcast_shape, show_shape
+from ..chips import Chip, find_chip
 from ..dtypes import DTYPES, SIZES
 from ..errors import BrcError
 from ..language.constants import constant
 from ..language.pack import Pack, Prepare
 from ..language.values import Tensor
+from ..space import chip_params
 from ..symbolic import terms as T
 from ..symbolic.terms import Int
 
@@ -20,14 +22,18 @@ class Frame:
     out: Tensor
     inputs: tuple[Tensor, ...]
     params: Mapping[str, Int]
+    chip: Chip | None = None
 
     @classmethod
-    def around(cls, extents: tuple[Int, ...], inputs: Sequence[Tensor], params: Mapping[str, Int]) -> Frame:
+    def around(
+        cls, extents: tuple[Int, ...], inputs: Sequence[Tensor], params: Mapping[str, Int], soc: str | None = None
+    ) -> Frame:
         """The frame whose output has these extents, and the dtype of the first of the widest inputs."""
         dtype, size = inputs[0].dtype, inputs[0].size
         for x in inputs[1:]:
             dtype, size = T.ite(T.lt(size, x.size), x.dtype, dtype), T.maximum(size, x.size)
-        return cls(Tensor(-1, extents, (False,) * len(extents), len(extents), dtype, size), tuple(inputs), params)
+        out = Tensor(-1, extents, (False,) * len(extents), len(extents), dtype, size)
+        return cls(out, tuple(inputs), params, None if soc is None else find_chip(soc))
 
 
 def alignment(pack: Pack, params: Mapping[str, Int]) -> str | Int:
@@ -77,4 +83,4 @@ def frame_of(pack: Pack, case: Case) -> Frame:
         for k, (dims, given, name) in enumerate(zip(shapes, case.shapes, case.dtypes))
     )
     params = {name: bool(value) if pack.is_switch(name) else int(value) for name, value in case.params.items()}
-    return Frame.around(out, inputs, params)
+    return Frame.around(out, inputs, chip_params(pack, case.soc) | params, case.soc)

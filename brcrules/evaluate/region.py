@@ -37,7 +37,7 @@ class Region:
         self.params = self._params()
         self.vary(pack, param_ranges(pack, space))
         self.ranks = [T.var(f"in{i}.rank", 0, rank) if pack.reads_input_ranks else rank for i in range(inputs)]
-        self.frame = Frame.around(self.extents, [self._input(i) for i in range(inputs)], self.params)
+        self.frame = Frame.around(self.extents, [self._input(i) for i in range(inputs)], self.params, space.soc)
         self._facts += [*self._shape_facts(), *self._rank_facts()]
         self.facts: list[Bool] = [part for fact in self._facts for part in T.conjuncts(fact)]
 
@@ -126,7 +126,9 @@ class Region:
         if padding and not self.pack.prepare.drop_ones:
             shapes = [shape[len(padding) :] for shape in shapes]
         dtypes = tuple(DTYPES[value(x.dtype)] for x in inputs)
-        return Case(tuple(shapes), dtypes, {name: value(term) for name, term in self.params.items()})
+        return Case(
+            tuple(shapes), dtypes, {name: value(term) for name, term in self.params.items()}, soc=self.space.soc
+        )
 
     def assignment(self, case: Case) -> dict[Term, int]:
         """The values of the unknowns for a case of this region."""

@@ -9,10 +9,12 @@ from typing import Any
 from ..case import Case
 from ..dtypes import DTYPES
 from ..errors import BrcError
+from ..language.instructions import LIMITS
 from ..language.pack import Pack
 from ..language.trace import NEGATIVE_DIVISION, Claim
 from ..language.types import Type
 from ..language.values import Value
+from .fit import fit_claims, missing_instruction
 from .frame import frame_of
 from .host import Evaluation, evaluate
 
@@ -72,11 +74,12 @@ def plan_and_trace(pack: Pack, case: Case) -> tuple[Row, Evaluation | None]:
         frame = frame_of(pack, case)
         status = "error"
         run = evaluate(pack, frame)
+        row = _row(case, run)
     except BrcError as error:
         return Row(case, status, reason=str(error)), None
     except RecursionError:
         return Row(case, "error", reason="the pack is over the limit on nesting"), None
-    return _row(case, run), run
+    return row, run
 
 
 def _row(case: Case, run: Evaluation) -> Row:
@@ -89,6 +92,11 @@ def _row(case: Case, run: Evaluation) -> Row:
     if run.stopped:
         return Row(case, "rejected", reason=rejection(run.rejects[-1].node.decl.why, run.rejects[-1].node.name))
     violations |= {c.name: Violation(c.name, summary(c.message)) for c in run.invariants if not c.holds}
+    for claim in fit_claims(run):
+        if not claim.holds:
+            violations.setdefault(claim.name, Violation(claim.name, claim.message))
+    if missing := missing_instruction(run):
+        violations[LIMITS] = Violation(LIMITS, missing)
     fields = {
         node.name: plain(pack, pack.typer.types[node.key], run.values[node.key])
         for node in pack.stored

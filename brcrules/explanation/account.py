@@ -234,6 +234,9 @@ class _Account:
             title = "error" if check in run.errors else "BREAKS"
             yield from wrapped(f"{title} {check.name}: {check.expr.span}: {check.message}", tone="bad")
             yield from map(Line, check.expr.span.excerpt().split("\n"))
+        told = {claim.name for claim in (*run.invariants, *run.checks)}
+        for violation in (violation for violation in row.violations if violation.name not in told):
+            yield from wrapped(f"BREAKS {violation.name}: {violation.message}", tone="bad")
         if row.status == "planned" and (held := sum(bool(claim.holds) for claim in run.invariants)):
             rest = "; `brcrules simulate` checks the kernel's transfers" * bool(run.slots)
             yield Line(f"{held} of {len(run.invariants)} invariants hold here{rest}", "good" if row.ok else "plain")

@@ -17,7 +17,7 @@ from .entry import TOO_BIG, TOO_DEEP, Entry, at_line, checked_id, checked_params
 from .row import read_row
 
 COMMENTS = ("#", "//", FENCE)
-_OWN_KEYS = frozenset(("id", "shapes", "dtypes", "params"))
+_OWN_KEYS = frozenset(("id", "shapes", "dtypes", "params", "soc"))
 _CASE_KEY = re.compile(r"""["']\s*(shapes|dtypes|inputs|input_shape|cases)\s*["']\s*:""", re.IGNORECASE)
 _BETWEEN_VALUES = re.compile(rf"[\s,\ufeff]+|({'|'.join(COMMENTS)}).*")
 _FIRST_KEY = re.compile(r'\{\s*("\w+")')
@@ -145,7 +145,7 @@ def _entry(value: Any, line: int) -> Entry:
         id = checked_id(value.get("id"))
         if "shapes" not in value or "dtypes" not in value:
             raise BrcError(f"the case has no `{'dtypes' if 'shapes' in value else 'shapes'}`")
-        case = Case.of(value["shapes"], value["dtypes"], checked_params(value.get("params")), id)
+        case = Case.of(value["shapes"], value["dtypes"], checked_params(value.get("params")), id, value.get("soc"))
     except BrcError as error:
         return Entry(line, id, None, "error", at_line(line, error), (), None, extra)
     return Entry(line, id, case, "ok", "", (), None, extra)

@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import BrcError, nearest
-from ..language.load import RULES
+from ..files import RULES, read_json
 from ..language.pack import Pack
 from ..language.types import WIDTHS
-from ..profiles import read_json
 
 _WORD = 8
 _CPP_NAME, _PATH = r"[A-Za-z_]\w*(::[A-Za-z_]\w*)*", r"[\w./+-]+"

@@ -7,14 +7,10 @@ from pathlib import Path
 
 from .. import limits
 from ..errors import BrcError, nearest
-from ..files import decode_text
+from ..files import RULES, decode_text
 from .parse import Edit, parse
 from .source import PackError, Source
 from .syntax import Decl
-
-_PACKAGE = Path(__file__).resolve().parent.parent
-# A wheel carries the rules inside the package; a checkout has them beside it.
-RULES = _PACKAGE / "rules" if (_PACKAGE / "rules").is_dir() else _PACKAGE.parent / "rules"
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,13 @@ from typing import Any
 from .. import limits
 from ..case import Case
 from ..errors import BrcError
+from ..evaluate.fit import chip_limits, instruction_requirements
 from ..evaluate.frame import aligned_shapes
 from ..evaluate.host import Evaluation
 from ..evaluate.row import Row, Violation, check_violation, plan_and_trace
 from ..evaluate.step import Step, kernels_of
 from ..language.graph import UB_BYTES
-from ..language.instructions import LIMITS, MOST_SLOTS, limit_requirements
+from ..language.instructions import LIMITS, MOST_SLOTS
 from ..language.pack import Pack
 from .findings import Findings
 from .machine import Known, Machine
@@ -114,7 +115,7 @@ def _inspect(step: Step, findings: Findings) -> None:
     for check in step.trace.checks:
         findings.add(check.name, check_violation(check).message)
     for i in () if step.trace.errors else step.instructions or ():
-        for need in limit_requirements(i, step.kernel.equal_broadcast):
+        for need in instruction_requirements(i, step):
             if not need.holds:
                 found = _arguments(i)
                 findings.add(need.name, f"{need.says}; this one has {found}", i, expected=need.says, found=found)
@@ -128,12 +129,13 @@ def _arguments(i: Known) -> str:
     return f"{i.length} elements of {i.tensor.size} bytes"
 
 
-def _ub_capacity(host: Evaluation) -> int | None:
-    """The UB that the kernel may use: what the pack's invariants compare `ub_bytes` with."""
+def _ub_capacity(host: Evaluation) -> int:
+    """The UB that the kernel may use: what the pack's invariants compare `ub_bytes` with, or else the chip's."""
     bounds = []
     for expr in (e for claim in host.invariants if claim.expr for e in claim.expr.walk()):
         if expr.kind == "call" and expr.value in ("<=", "<", ">=", ">"):
             low, high = expr.args if "<" in expr.value else expr.args[::-1]
             if (low.kind, low.value) == ("ref", UB_BYTES) and all(e.kind != "local" for e in high.walk()):
                 bounds.append(host.quietly(high, {}))
-    return min((bound for bound in bounds if bound is not None), default=None)
+    of_chip: Known = chip_limits(host.pack, host.frame.chip, host.values).ub_bytes
+    return int(min((bound for bound in bounds if bound is not None), default=of_chip))

@@ -12,9 +12,9 @@ import numpy as np
 from .. import limits
 from ..batch.arrays import evaluate_terms
 from ..errors import BrcError
+from ..evaluate.fit import instruction_requirements
 from ..evaluate.host import Evaluation
 from ..evaluate.step import Step, evaluate_step
-from ..language.instructions import limit_requirements
 from ..language.pack import Kernel
 from ..language.source import PackError
 from ..language.trace import CHECKS, NEGATIVE_DIVISION
@@ -104,7 +104,7 @@ class Schedule:
         faults += [
             (need.name, T.and_(active, *i.when, T.not_(need.holds)))
             for i in instructions
-            for need in limit_requirements(i, self.kernel.equal_broadcast)
+            for need in instruction_requirements(i, general)
             if need.holds is not True
         ]
         fires = [attempt.fires for attempt in general.trace.attempts]

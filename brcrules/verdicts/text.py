@@ -21,6 +21,7 @@ def command_for(verb: str, pack: str, case: Case) -> str:
     """The command that runs one case, ready to paste."""
     words = ["brcrules", verb, pack, *("x".join(map(str, shape)) or "[]" for shape in case.shapes)]
     words += ["--dtype", ",".join(case.dtypes if len(set(case.dtypes)) > 1 else case.dtypes[:1])]
+    words += ["--soc", case.soc] if case.soc else []
     return shlex.join(words + [word for name, value in case.params.items() for word in ("--set", f"{name}={value:d}")])
 
 

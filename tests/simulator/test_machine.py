@@ -105,7 +105,7 @@ CASES = [
     ({"steps": "4"}, {ONCE, BOUNDS}),
     ({"steps": "6 - 7 * core"}, set()),
     ({"cores": "3"}, {BOUNDS}),
-    ({"cores": "0"}, {ONCE}),
+    ({"cores": "0"}, {ONCE, "fits_chip"}),
     ({"options": "(when=out.rank == 1)"}, {ONCE}),
     ({"row": "core * 3 + step + 0 // (core + step - 3)"}, {"no_division_by_zero", "no_negative_division"}),
     ({"row": "core * 3 + step + 0 * ((step - 1) // 2)"}, {"no_negative_division"}),
