@@ -9,21 +9,21 @@ from typing import Any
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool, Int
 from .builtins import builtin
+from .hardware import LIMIT
 from .syntax import Expr
 from .trace import INDEX, Trace
 from .types import ACTION, INT, INTS, SLOT, TENSOR, list_of
 from .values import Action, Element, Instruction, Slot, Tensor
 
-# Documented limits of Ascend 950; docs/hardware.md gives their sources.
-BLOCK = 32
-MOST_SLOTS = 64
-MOST_COPY_BYTES = (1 << 21) - 1
-NDDMA_AXES = 5
-NDDMA_LOOP = (1 << 20) - 1
-NDDMA_SOURCE = (1 << 40) - 1
-BROADCAST_AXES = 9
-BROADCAST_RUN = 65535
-MOST_DUPLICATES = (1 << 31) - 1
+BLOCK = LIMIT["block_bytes"]
+MOST_SLOTS = LIMIT["slots"]
+MOST_COPY_BYTES = LIMIT["copy_bytes"]
+NDDMA_AXES = LIMIT["nddma_axes"]
+NDDMA_LOOP = LIMIT["nddma_loop"]
+NDDMA_SOURCE = LIMIT["nddma_source"]
+BROADCAST_AXES = LIMIT["broadcast_axes"]
+BROADCAST_RUN = LIMIT["broadcast_run"]
+MOST_DUPLICATES = LIMIT["count"]
 
 IN_BOUNDS = "accesses_in_bounds"
 WRITTEN_ONCE = "written_once"
