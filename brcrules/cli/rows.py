@@ -11,6 +11,7 @@ from itertools import chain
 from typing import Any
 
 import click
+from rich.cells import cell_len
 
 from ..evaluate.row import Row
 from ..explanation.account import show_plan
@@ -55,7 +56,7 @@ def _summary(counts: Counter[str]) -> str:
 def _table(rows: Iterable[Row]) -> Iterator[str]:
     batches = chunks(rows, _SAMPLE)
     sample = next(batches, [])
-    widths = [min(_WIDEST, max(map(len, column))) for column in zip(_HEADER, *map(_cells, sample))]
+    widths = [min(_WIDEST, max(map(cell_len, column))) for column in zip(_HEADER, *map(_cells, sample))]
     indent = " " * (min(widths[0], 8) + 2)
     colour = wants_colour()
 
@@ -73,7 +74,8 @@ def _table(rows: Iterable[Row]) -> Iterator[str]:
 
 
 def _aligned(cells: Sequence[str], widths: Sequence[int], last: str) -> str:
-    return "  ".join([*map(str.ljust, cells, widths), last]).rstrip()
+    padded = (cell + " " * (width - cell_len(cell)) for cell, width in zip(cells, widths))
+    return "  ".join([*padded, last]).rstrip()
 
 
 def _cells(row: Row) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from typing import Any
 from .. import limits
 from ..case import Case
 from ..errors import BrcError
-from ..files import decode_narrow
+from ..files import decode_text
 from . import atk, cann_bench
 from .cells import FENCE, key_of
 from .entry import TOO_BIG, TOO_DEEP, Entry, at_line, checked_id, checked_params, unreadable
@@ -36,9 +36,9 @@ def read_lines(lines: Iterable[str | None]) -> Iterator[Entry]:
             continue
         if not line.isascii():
             try:
-                line = decode_narrow(line.encode("utf-8", "surrogateescape")).lstrip("\ufeff")
-            except UnicodeDecodeError:
-                yield unreadable(number, "not UTF-8 or GBK text; save the file as UTF-8")
+                line = decode_text(line.encode("utf-8", "surrogateescape"), "the line")
+            except BrcError as error:
+                yield unreadable(number, error)
                 continue
         line = line.strip().rstrip("\x1a")
         if line.startswith(COMMENTS):

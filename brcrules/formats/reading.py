@@ -33,12 +33,11 @@ def read_cases(path: str | Path) -> Iterator[Entry]:
 def _recognise(source: Source) -> tuple[Iterator[Entry], bool]:
     """The file's entries, and whether its format is one that is read whole."""
     seen = 0
-    in_object = commented_header = False
+    in_object = False
     for line in islice(source.peek(), limits.CASE_FILE_ROWS):
         text = line.lstrip("\ufeff").strip()
         is_header = not text.startswith(("{", "[")) and bool(csv_file.delimiter_of(text))
         if not text or text.startswith(json_file.COMMENTS):
-            commented_header |= is_header
             continue
         if is_header:
             return csv_file.read(source.whole(), source.name), True
@@ -62,11 +61,12 @@ def _recognise(source: Source) -> tuple[Iterator[Entry], bool]:
 
         return yaml_file.read(whole), True
     # Only now, since any format may have a comment that lists the columns.
-    if commented_header:
+    if any(map(csv_file.delimiter_of, whole.split("\n", limits.CASE_FILE_ROWS))):
         return csv_file.read(whole, source.name), True
     if re.match(r'\s*\{\s*"', whole):
         return json_file.read_document(whole, source.name), True
     raise BrcError(
-        f"{source.name} is not a case file: expected JSON with `shapes` or ATK's `inputs`, YAML with `cases:`, or CSV "
-        f"with a column `input_shape`, `input_shapes` or `tensor_view_shapes` within {limits.CASE_TITLE_LINES} lines"
+        f"{source.name} is not a case file, but other text or binary data: expected JSON with `shapes` or ATK's "
+        "`inputs`, YAML with `cases:`, or CSV with a column `input_shape`, `input_shapes` or `tensor_view_shapes` "
+        f"within {limits.CASE_TITLE_LINES} lines"
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import json
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,7 +12,7 @@ from typing import Any
 
 from .. import limits
 from ..errors import BrcError
-from ..files import decode_text, refuse_binary, wide_encoding
+from ..files import decode_text
 
 _BLOCK = 1 << 16
 
@@ -43,10 +44,11 @@ class Source:
         head = b""
         while len(head) < 16 and (more := stream.read1(_BLOCK)):
             head += more
-        wide = wide_encoding(head)
-        refuse_binary(head, wide, name)
+        # Only JSON Lines is read as a stream, so JSON's own rule tells how wide its characters are.
+        encoding = json.detect_encoding(head)
+        errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
         buffered = io.BufferedReader(_Rewound(head, stream), _BLOCK)
-        self._text = io.TextIOWrapper(buffered, wide or "utf-8", "replace" if wide else "surrogateescape")
+        self._text = io.TextIOWrapper(buffered, encoding, errors, newline="")
         self._peeked: list[str] = []
 
     def _piece(self) -> str:
@@ -64,18 +66,19 @@ class Source:
         """Each line, in constant memory; None for one that is over the limit."""
         peeked = iter(self._peeked)
         while line := next(peeked, "") or self._piece():
-            if len(line) <= limits.CASE_LINE_CHARS or line[-1] == "\n":
+            if len(line) <= limits.CASE_LINE_CHARS or line[-1] in "\r\n":
                 yield line
                 continue
             yield None
-            while line and line[-1] != "\n":
+            while line and line[-1] not in "\r\n":
                 line = next(peeked, "") or self._piece()
 
     def whole(self) -> str:
         text = "".join(self._peeked) + self._text.read(limits.CASE_FILE_CHARS + 1)
         self._within_limit(len(text))
+        text = decode_text(text.encode("utf-8", "surrogateescape"), self.name)
         # Ctrl-Z ends a file that was saved by DOS tools.
-        return decode_text(text.encode("utf-8", "surrogateescape"), self.name).rstrip("\x1a")
+        return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
 
     def _within_limit(self, size: int) -> int:
         if size > limits.CASE_FILE_CHARS:

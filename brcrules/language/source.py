@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import unicodedata
 from dataclasses import dataclass, field
+
+from rich.cells import cell_len
 
 from ..errors import BrcError
 
@@ -39,11 +40,7 @@ class Span:
         start = max(0, self.column - 100)
         shown = "".join(c if c.isprintable() else "?" for c in text[start : self.column + 120])
         before, under = shown[: self.column - start], shown[self.column - start : end - start]
-        return f"    {shown}\n    {' ' * _width(before)}{'^' * max(1, _width(under))}"
-
-
-def _width(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
+        return f"    {shown}\n    {' ' * cell_len(before)}{'^' * max(1, cell_len(under))}"
 
 
 class PackError(BrcError):

@@ -221,10 +221,10 @@ def test_a_bad_yaml_case_spares_the_rest(read, body, cause):
         (b"a,b\n1,2\n", "not a case file"),
         (b'{\n  "name": "x"\n}', "holds no case"),
         (bytes(range(256)), "binary"),
-        (b"PK\x03\x04....", "workbook"),
+        (b"PK\x03\x04\x14\x00\x06\x00\x08\x00\xff\xd8\x90", "workbook"),
         (b"case_id,input_shape\n", "no column `dtype`"),
         (b"dtype,input_shape,DType\n", "appears twice"),
-        (b"dtype,input_shape\n\xff\xff", "line 2: not UTF-8 or GBK"),
+        (b"dtype,input_shape\n\xff\xff", "not UTF-8"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -246,6 +246,7 @@ def test_file_limits_spare_json_lines(read, monkeypatch, limit):
     assert len(read(GOOD * 101)) == 101
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16", "utf-16-le", "utf-32", "utf-32-be"])
-def test_decode_text(encoding):
-    assert decode_text("x = 1  # 对齐\n".encode(encoding), "a.brc") == "x = 1  # 对齐\n"
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16", "utf-16-le", "utf-16-be", "utf-32-be"])
+@pytest.mark.parametrize("text", ["x = 1  # 对齐\n", "x = 1  # 子。\n", "x = 1  # ×\n", "用例\ninput_shape,dtype\n"])
+def test_short_texts_are_decoded(encoding, text):
+    assert decode_text(text.encode(encoding), "a.brc") == text
