@@ -44,8 +44,8 @@ class Compiled:
         self.fields = [
             (node, where, form)
             for node in pack.stored
-            if host.values.get(node.key) is not None and (names is None or node.name in names)
-            for where, form in alternatives(host.values[node.key], host.defined.get(node.key, True))
+            if (value := host.values.get(node.key)) is not None and (names is None or node.name in names)
+            for where, form in alternatives(value, host.defined.get(node.key, True))
         ]
         roots = [self.error, self.rejected, *(x for _, where, form in self.fields for x in (where, *leaves(form)))]
         if names is None:

@@ -14,9 +14,8 @@ from ..chips import find_chip
 from ..dtypes import DTYPES, SIZES
 from ..errors import BrcError
 from ..evaluate.frame import Frame, aligned_shapes
-from ..evaluate.interpreter import first_of
 from ..language.pack import Pack, Prepare
-from ..language.values import Tensor
+from ..language.values import Tensor, first_int
 from ..space import chip_params
 from ..symbolic import terms as T
 from ..symbolic.operators import Range
@@ -73,7 +72,7 @@ class Layout:
             dims = tuple(T.ite(one, 1, extent) for one, extent in zip(ones, extents))
             broadcast = tuple(T.and_(one, T.lt(1, extent)) for one, extent in zip(ones, extents))
             dtype = unknowns["dtype", i, 0]
-            size = first_of([(T.le(dtype, k), size) for size, k in _LAST_OF_SIZE.items()])
+            size = first_int([(T.le(dtype, k), size) for size, k in _LAST_OF_SIZE.items()])
             inputs.append(Tensor(i, dims, broadcast, unknowns["rank", i, 0], dtype, size))
         params = {name: unknowns["param", 0, k] for k, (name, _, _) in enumerate(self.params)}
         return Frame.around(extents, inputs, params, self.soc)

@@ -14,7 +14,7 @@ from ..language.graph import UB_BYTES
 from ..language.instructions import BLOCK, LIMITS, Requirement, limit_requirements
 from ..language.pack import Kernel, Pack
 from ..language.trace import Claim
-from ..language.values import Instruction, Value
+from ..language.values import Instruction, Value, as_int
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool, Int, Term
 from .host import Evaluation
@@ -26,12 +26,12 @@ class ChipLimits(NamedTuple):
     ub_bytes: Int
 
 
-def chip_limits(pack: Pack, chip: Chip | None, values: Mapping[str, Value]) -> ChipLimits:
+def chip_limits(pack: Pack, chip: Chip | None, values: Mapping[str, Value | None]) -> ChipLimits:
     """Each limit is that of the chip if there is one, else the pack's parameter, else that of the largest chip."""
 
     def limit(name: str, of_chip: int) -> Int:
         declared = name in pack.params and not pack.is_switch(name) and values.get(name) is not None
-        return values[name] if chip is None and declared else of_chip
+        return as_int(values[name]) if chip is None and declared else of_chip
 
     meant = chip or largest_chip()
     return ChipLimits(limit(CORES, meant.cores), limit(UB, meant.ub_bytes))
@@ -45,7 +45,7 @@ def fit_claims(host: Evaluation) -> list[Claim]:
         launched = host.defined.get(kernel.key, True)
         guard = (*host.guard, *(part for part in T.conjuncts(launched) if isinstance(part, Term)))
         cores, failed = _cores(host, kernel, guard)
-        used = 0 if host.values.get(UB_BYTES) is None else host.values[UB_BYTES]
+        used = 0 if host.values.get(UB_BYTES) is None else as_int(host.values[UB_BYTES])
         parts: list[tuple[str, Bool, str, Int, Int]] = [
             (f"{kernel.key}.cores", T.or_(failed, T.within(cores, 1, most.cores)), _CORES, cores, most.cores),
             (kernel.key, T.le(used, most.ub_bytes), _SLOTS, used, most.ub_bytes),
@@ -69,7 +69,7 @@ def _cores(host: Evaluation, kernel: Kernel, guard: tuple[Term, ...]) -> tuple[I
     cores = run.values.get(f"{kernel.key}.cores")
     if run.stopped or cores is None:
         return 1, True
-    return cores, T.or_(*(check.broken for check in run.errors))
+    return as_int(cores), T.or_(*(check.broken for check in run.errors))
 
 
 @lru_cache(maxsize=64)

@@ -23,6 +23,8 @@ class Frame:
     inputs: tuple[Tensor, ...]
     params: Mapping[str, Int]
     chip: Chip | None = None
+    # Parameters whose whole range stands for their default too, which must therefore be shown to lie in it.
+    or_default: frozenset[str] = frozenset()
 
     @classmethod
     def around(

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from ..language.builtins import fit
 from ..language.graph import UB_BYTES, Node
 from ..language.pack import Pack
 from ..language.syntax import Expr
-from ..language.trace import NEGATIVE_DIVISION, UNDEFINED, Claim, Guard, NoValue
-from ..language.values import Action, Slot, Value
+from ..language.trace import NEGATIVE_DIVISION, OVERFLOW, UNDEFINED, Claim, Guard, NoValue
+from ..language.values import Action, Slot, Tensor, Value, alternatives, as_bool, as_int, first_of, select
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool, Term
 from .frame import Frame
-from .interpreter import Interpreter, Locals, Observer, first_of, select
+from .interpreter import Interpreter, Locals, Observer
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ class Evaluation(Interpreter):
         self.rejects: list[Attempt] = []
         self.assumptions: list[Claim] = []
         self.invariants: list[Claim] = []
-        self.slots: list[tuple[str, Slot]] = []  # with the key of its kernel
+        # Each with the key of its kernel. A slot that only some cases declare has no copies in the others.
+        self.slots: list[tuple[str, Slot]] = []
         self.stopped = False  # for certain rejected or in error; otherwise `guard` says where it is not rejected
 
     def run(self, keys: Iterable[str]) -> None:
@@ -74,33 +76,49 @@ class Evaluation(Interpreter):
             self._reject(node)
         elif node.kind != "section":
             self.values[node.key] = self.branch(applies, lambda: self.each_way(lambda: self._value(node)))
+            if node.block and node.key in self.pack.nodes[UB_BYTES].parts:
+                self.slots += [(node.block, slot) for slot in _declared_slots(self.values[node.key])]
 
     def _optional(self, applies: Bool, test: Expr) -> Bool:
-        result = self.under(applies, test, {})
+        result = self.test_under(applies, test, {})
         return result is not None and result
 
     def _value(self, node: Node) -> Value:
         decl = node.decl
         if self.symbolic and node.kind in ("value", "table"):
             self.guards.setdefault(node.key, self.guard)
-        if node.kind == "param" and node.key in self.frame.params:
-            return self.frame.params[node.key]
+        if node.kind == "param":
+            return self._param(node)
         if node.kind == "merge":
             self._exclusive(node, node.parts)
             return self.present(select([(self.defined.get(key, True), self.values.get(key)) for key in node.parts]))
         if node.kind == "ub":
             sizes = (T.ite(self.defined.get(k, True), T.mul(slot.bytes, slot.copies), 0) for k, slot in self.slots)
-            return T.total(sizes)
+            return fit(self, Expr("name", UB_BYTES, (), decl.span), T.total(sizes))
         if node.kind == "table":
             if not decl.params:
                 return self._table(node, {})
             return tuple([self._table(node, {decl.params[0]: x}) for x in self.frame.inputs])
         value = self.stored(decl, node.expr, self.eval(node.expr, self.locals_of(decl, ())))
         if node.kind in ("assume", "invariant"):
-            self._claim(node, value)
+            self._claim(node, as_bool(value))
+        elif node.kind == "program":
+            value = self.transfers(value, node.expr)
         elif node.key in self.pack.nodes[UB_BYTES].parts:
-            value = self._name_slots(node, self.settled(value, node.expr))
+            value = _named(self.settled(value, node.expr), node.name)
         return value
+
+    def _param(self, node: Node) -> Value:
+        given = self.frame.params.get(node.key)
+        if given is not None and node.key not in self.frame.or_default:
+            return given
+        default = as_int(self.eval(node.expr, {}))
+        if node.key in self.pack.formula_defaults:
+            low, high = self.pack.ranges[node.key]
+            number = T.ite(as_bool(default), 1, 0) if T.is_bool(default) else default
+            message = "the default of `{}` is {}, which is outside its `within` of {}..{}"
+            self.check(OVERFLOW, T.within(number, low, high), node.expr, message, node.name, default, low, high)
+        return default if given is None else given
 
     def _exclusive(self, node: Node, keys: Iterable[str]) -> None:
         earlier: Bool = False
@@ -112,13 +130,13 @@ class Evaluation(Interpreter):
             earlier = T.or_(earlier, applies)
 
     def _table(self, table: Node, local: Locals) -> Value:
-        self.input = next((x.index for x in local.values()), None)
-        outcomes: list[tuple[Bool, Value]] = []
+        self.input = next((x.index for x in local.values() if isinstance(x, Tensor)), None)
+        outcomes: list[tuple[Bool, Value | None]] = []
         outer = self.guard
         try:
             for rule in (self.pack.nodes[key] for key in table.parts):
                 self.node = rule.key
-                test = True if rule.decl.when is None else self.eval(rule.decl.when, local)
+                test = True if rule.decl.when is None else as_bool(self.eval(rule.decl.when, local))
                 self.attempts.append(Attempt(rule, self.input, self.guard, test, self.assumed))
                 outcomes.append((test, self.under(test, rule.expr, local)))
                 if test is True:
@@ -134,7 +152,7 @@ class Evaluation(Interpreter):
 
     def _reject(self, node: Node) -> None:
         assert node.decl.when is not None
-        test = self.eval(node.decl.when, {})
+        test = as_bool(self.eval(node.decl.when, {}))
         self.rejects.append(Attempt(node, None, self.guard, test, self.assumed))
         self.stopped = test is True
         self.guard += _terms(T.not_(test))
@@ -146,25 +164,17 @@ class Evaluation(Interpreter):
             kept = T.not_(claim.broken)
             self.assumed += _terms(_FALSE if kept is False else kept)
 
-    def _name_slots(self, node: Node, value: Value) -> Value:
-        if isinstance(value, tuple):
-            slots = [replace(slot, name=f"{node.name}[{k}]") for k, slot in enumerate(value)]
-        else:
-            slots = [replace(value, name=node.name)]
-        self.slots += [(str(node.block), slot) for slot in slots]
-        return tuple(slots) if isinstance(value, tuple) else slots[0]
-
     @property
     def errors(self) -> list[Claim]:
         """The checks whose failure leaves a case without a plan."""
         return [check for check in self.checks if check.name != NEGATIVE_DIVISION]
 
-    def field(self, name: str) -> tuple[Bool, Value]:
+    def field(self, name: str) -> tuple[Bool, Value | None]:
         """Where a field of the plan is defined, and its value there."""
         options = [(self.defined.get(n.key, True), self.values.get(n.key)) for n in self.pack.fields[name]]
         return T.or_(*(where for where, value in options if value is not None)), select(options)
 
-    def quietly(self, expr: Expr, local: Locals) -> Value:
+    def quietly(self, expr: Expr, local: Locals) -> Value | None:
         """The value of any expression once evaluation is over, or None if it has none. Nothing is recorded."""
         kept, self.checks, self.steps = self.checks, [], 0
         try:
@@ -177,6 +187,21 @@ class Evaluation(Interpreter):
 
 # An assumption that fails for certain still has to be a term, to stand in a guard.
 _FALSE = T.condition("or")
+
+
+def _named(slots: Value, name: str) -> Value:
+    if isinstance(slots, tuple):
+        return tuple(_named(slot, f"{name}[{k}]") for k, slot in enumerate(slots))
+    assert isinstance(slots, Slot)
+    return replace(slots, name=name)
+
+
+def _declared_slots(value: Value | None) -> Iterator[Slot]:
+    """The slots of each form that a declaration can take, with their copies counted only where it takes that form."""
+    for where, form in [] if value is None else alternatives(value):
+        for slot in form if isinstance(form, tuple) else [form]:
+            assert isinstance(slot, Slot)
+            yield replace(slot, copies=T.ite(where, slot.copies, 0))
 
 
 def _terms(test: Bool) -> Guard:

@@ -22,6 +22,6 @@ def parameters_of(pack: Pack, case: Case, run: Evaluation | None) -> dict[str, i
                 value = late.values.get(name)
             elif value is None:
                 value = pack.default(name)
-        if value is not None:
+        if isinstance(value, int):
             params[name] = bool(value) if pack.is_switch(name) else int(value)
     return params

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from ..case import Case
 from ..dtypes import DTYPES, SIZES
+from ..errors import BrcError
 from ..language.pack import Pack
-from ..language.values import Tensor
-from ..space import Space, input_counts, param_ranges, ranks_of, variants_of
+from ..language.values import Tensor, first_int
+from ..space import Space, chip_params, input_counts, param_ranges, ranks_of, variants_of
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool, Int, Term
 from .frame import Frame, alignment, frame_of
 from .host import Evaluation, evaluate
-from .interpreter import first_of
 
 
 class Region:
@@ -37,7 +39,9 @@ class Region:
         self.params = self._params()
         self.vary(pack, param_ranges(pack, space))
         self.ranks = [T.var(f"in{i}.rank", 0, rank) if pack.reads_input_ranks else rank for i in range(inputs)]
-        self.frame = Frame.around(self.extents, [self._input(i) for i in range(inputs)], self.params, space.soc)
+        frame = Frame.around(self.extents, [self._input(i) for i in range(inputs)], self.params, space.soc)
+        set_by_name = {*space.params, *chip_params(pack, space.soc), *(n for v in self.variants for n in v.params)}
+        self.frame = replace(frame, or_default=(pack.formula_defaults - set_by_name) & frozenset(self.params))
         self._facts += [*self._shape_facts(), *self._rank_facts()]
         self.facts: list[Bool] = [part for fact in self._facts for part in T.conjuncts(fact)]
 
@@ -49,7 +53,7 @@ class Region:
         return evaluate(self.pack, self.frame, symbolic=True)
 
     def _by_variant(self, values: Sequence[Any]) -> Any:
-        return first_of([(T.eq(self.variant, k), value) for k, value in enumerate(values)])
+        return first_int([(T.eq(self.variant, k), value) for k, value in enumerate(values)])
 
     def _params(self) -> dict[str, Int]:
         params: dict[str, Int] = {}
@@ -75,7 +79,7 @@ class Region:
             dtype = T.var(f"in{0 if self.space.same_dtype else i}.dtype", allowed[0], allowed[-1])
             self._facts += [T.not_(T.eq(dtype, k)) for k in range(allowed[0], allowed[-1]) if k not in allowed]
             last_of_size = {SIZES[DTYPES[k]]: k for k in allowed}
-            size = first_of([(T.le(dtype, k), size) for size, k in last_of_size.items()])
+            size = first_int([(T.le(dtype, k), size) for size, k in last_of_size.items()])
         dims = tuple(T.ite(repeats, 1, extent) for repeats, extent in zip(self.repeats[i], self.extents))
         broadcast = tuple(T.and_(repeats, T.le(1, extent)) for repeats, extent in zip(self.repeats[i], self.extents))
         return Tensor(i, dims, broadcast, self.ranks[i], dtype, size)
@@ -126,9 +130,17 @@ class Region:
         if padding and not self.pack.prepare.drop_ones:
             shapes = [shape[len(padding) :] for shape in shapes]
         dtypes = tuple(DTYPES[value(x.dtype)] for x in inputs)
-        return Case(
-            tuple(shapes), dtypes, {name: value(term) for name, term in self.params.items()}, soc=self.space.soc
-        )
+        params = {name: value(term) for name, term in self.params.items()}
+        return self._showing_a_bad_default(Case(tuple(shapes), dtypes, params, soc=self.space.soc))
+
+    def _showing_a_bad_default(self, case: Case) -> Case:
+        """The host checks a default even while its parameter varies. A case fails that check only if it is unset."""
+        for name in sorted(self.frame.or_default):
+            unset = replace(case, params={other: value for other, value in case.params.items() if other != name})
+            with suppress(BrcError):
+                if any(check.node == name for check in evaluate(self.pack, frame_of(self.pack, unset)).checks):
+                    return unset
+        return case
 
     def assignment(self, case: Case) -> dict[Term, int]:
         """The values of the unknowns for a case of this region."""

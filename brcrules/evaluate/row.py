@@ -13,7 +13,7 @@ from ..language.instructions import LIMITS
 from ..language.pack import Pack
 from ..language.trace import NEGATIVE_DIVISION, Claim
 from ..language.types import Type
-from ..language.values import Value
+from ..language.values import Tensor, Value, as_list
 from .fit import fit_claims, missing_instruction
 from .frame import frame_of
 from .host import Evaluation, evaluate
@@ -121,12 +121,14 @@ def check_violation(check: Claim) -> Violation:
     return Violation(check.name, place + check.message)
 
 
-def plain(pack: Pack, kind: Type, value: Value) -> Any:
+def plain(pack: Pack, kind: Type, value: Value | None) -> Any:
     """A known value as JSON would hold it."""
     if kind.item:
-        return [plain(pack, kind.item, item) for item in value]
-    if kind.fields:
+        return [plain(pack, kind.item, item) for item in as_list(value)]
+    if isinstance(value, dict):
         return {name: plain(pack, inner, value[name]) for name, inner in kind.fields}
-    if kind.kind == "tensor":
+    if isinstance(value, Tensor):
         return "out" if value.index < 0 else f"inputs[{value.index}]"
-    return pack.symbols[value] if kind.kind == "name" else DTYPES[value] if kind.kind == "dtype" else value
+    if isinstance(value, int) and kind.kind in ("name", "dtype"):
+        return pack.symbols[value] if kind.kind == "name" else DTYPES[value]
+    return value

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..language.pack import Kernel
+from ..language.syntax import Expr
 from ..language.trace import INDEX, Guard, NeedsValue, NoValue
-from ..language.values import Instruction, Slot
+from ..language.values import Action, Instruction, Slot, as_int, options_of
 from ..symbolic import terms as T
-from ..symbolic.terms import Int, Term
+from ..symbolic.terms import Bool, Int, Term
 from .host import Evaluation
-from .interpreter import options_of
 
 
 @dataclass(frozen=True)
@@ -44,44 +44,62 @@ def evaluate_step(host: Evaluation, kernel: Kernel, core: Int, step: Int) -> Ite
     waiting: list[dict[Term, int]] = [{}]
     while waiting:
         pins = waiting.pop(0)
+        where = T.and_(host.defined.get(kernel.key, True), *(T.eq(term, value) for term, value in pins.items()))
+        if pins and where is False:
+            continue
         try:
-            yield _evaluate(host, kernel, core, step, pins)
+            yield _evaluate(host, kernel, core, step, pins, where)
         except NeedsValue as need:
             waiting += [{**pins, need.term: value} for value in options_of(need.term)]
 
 
-def _evaluate(host: Evaluation, kernel: Kernel, core: Int, step: Int, pins: dict[Term, int]) -> Step:
+def _evaluate(host: Evaluation, kernel: Kernel, core: Int, step: Int, pins: dict[Term, int], where: Bool) -> Step:
     pack, key = host.pack, kernel.key
     unknowns = {x for x in (core, step) if isinstance(x, Term)}
     run = Evaluation(pack, host.frame, host.symbolic or bool(unknowns), host.observer)
     run.values, run.defined = {**host.values, kernel.core: core, kernel.step: step}, dict(host.defined)
     run.pins, run.assumed, run.node = dict(pins), host.assumed, key
     run.leaves_to_caller = lambda need: need.shapes_list and unknowns.isdisjoint(T.walk([need.term]))
-    where = [run.defined.pop(key, True), *(T.eq(term, value) for term, value in pins.items())]
-    run.guard = guard = (*host.guard, *(p for p in T.conjuncts(T.and_(*where)) if isinstance(p, Term)))
+    run.defined.pop(key, None)
+    run.guard = guard = (*host.guard, *(p for p in T.conjuncts(where) if isinstance(p, Term)))
     allowance: Int = 0
     try:
-        allowance = run.eval(kernel.allowance, {}) if kernel.allowance else 0
+        allowance = as_int(run.eval(kernel.allowance, {})) if kernel.allowance else 0
     except NoValue:
         run.stopped = True
     remaining = [k for k in kernel.order if k not in host.values]
+    counts: dict[str, Int] = {}
     for name, number in (("cores", core), ("steps", step)):
         needed = pack.needed_by([f"{key}.{name}"])
         run.run([] if run.stopped else [k for k in remaining if k in needed])
         remaining = [k for k in remaining if k not in needed]
-        if not run.stopped:
-            inside = T.and_(T.le(0, number), T.lt(number, run.values[f"{key}.{name}"]))
-            run.guard += tuple(p for p in T.conjuncts(inside) if isinstance(p, Term))
-            if inside is False:  # no such step, so nothing runs
-                remaining, run.values[f"{key}.return"] = [], run.values["skip"]
-                run.values.setdefault(f"{key}.steps", 0)
+        if (count := _count(run, f"{key}.{name}")) is None:
+            break
+        counts[name] = count
+        inside = T.and_(T.le(0, number), T.lt(number, count))
+        run.guard += tuple(p for p in T.conjuncts(inside) if isinstance(p, Term))
+        if inside is False:  # no such step, so nothing runs
+            remaining, run.values[f"{key}.return"] = [], Action()
+            counts.setdefault("steps", 0)
+            break
     active = run.guard
     run.run([] if run.stopped else remaining)
     action = run.values.get(f"{key}.return")
-    instructions = None if action is None else _checked(run, action.instructions)
+    instructions = _checked(run, action.instructions) if isinstance(action, Action) else None
     slots = tuple(slot for owner, slot in host.slots if owner == key)
-    cores, steps = run.values.get(f"{key}.cores"), run.values.get(f"{key}.steps")
-    return Step(kernel, guard, active, cores, steps, instructions, slots, allowance, run)
+    return Step(kernel, guard, active, counts.get("cores"), counts.get("steps"), instructions, slots, allowance, run)
+
+
+def _count(run: Evaluation, key: str) -> Int | None:
+    """`cores` or `steps`. It may be a table with a `when`, which leaves it undefined in some cases."""
+    if run.stopped:
+        return None
+    run.node = key
+    try:
+        return as_int(run.read(key, Expr("name", key, (), run.pack.nodes[key].decl.span)))
+    except NoValue:
+        run.stopped = True
+        return None
 
 
 def _checked(run: Evaluation, instructions: tuple[Instruction, ...]) -> tuple[Instruction, ...] | None:

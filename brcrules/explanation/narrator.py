@@ -7,15 +7,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from .. import limits
-from ..dtypes import DTYPES
 from ..errors import BrcError
 from ..evaluate.host import Evaluation
+from ..evaluate.row import plain
 from ..language.parse_expr import WHOLE
 from ..language.printer import PRECEDENCE, show
 from ..language.syntax import Expr
 from ..language.trace import NoValue
 from ..language.types import Type
-from ..language.values import Value
+from ..language.values import Tensor, Value, as_list
 
 _OPPOSITE = {"==": "!=", "<": ">=", ">": "<=", "in": "not in"}
 _OPPOSITE |= {b: a for a, b in _OPPOSITE.items()}
@@ -30,11 +30,11 @@ _LONGEST_NAME = 40
 class Scope:
     """The local names in force. `texts` has what to write for those that the reader has not seen."""
 
-    values: Mapping[str, Value] = field(default_factory=dict)
+    values: Mapping[str, Value | None] = field(default_factory=dict)
     types: Mapping[str, Type] = field(default_factory=dict)
     texts: Mapping[str, str] = field(default_factory=dict)
 
-    def binding(self, name: str, value: Value, kind: Type, text: str | None = None) -> Scope:
+    def binding(self, name: str, value: Value | None, kind: Type, text: str | None = None) -> Scope:
         texts = {**self.texts, name: name if text is None else text}
         return Scope({**self.values, name: value}, {**self.types, name: kind}, texts)
 
@@ -45,18 +45,17 @@ def _unnamed(scope: Scope, expr: Expr) -> Scope:
     return replace(scope, texts={name: text for name, text in scope.texts.items() if name not in bound})
 
 
-def spell(run: Evaluation, kind: Type, value: Value) -> str:
+def spell(run: Evaluation, kind: Type, value: Value | None) -> str:
     """A value as a pack would write it."""
     if kind.item:
-        items = [spell(run, kind.item, item) for item in value[:_MOST_ITEMS]]
-        return f"[{', '.join(items + ['...'] * (len(value) > _MOST_ITEMS))}]"
-    if kind.fields:
+        items = [spell(run, kind.item, item) for item in as_list(value)[:_MOST_ITEMS]]
+        return f"[{', '.join(items + ['...'] * (len(as_list(value)) > _MOST_ITEMS))}]"
+    if isinstance(value, dict):
         return f"fields({', '.join(f'{name}={spell(run, inner, value[name])}' for name, inner in kind.fields)})"
-    if kind.kind == "tensor":
-        return "out" if value.index < 0 else f"inputs[{value.index}]"
-    if kind.kind == "name":
-        return f'"{run.pack.symbols[value]}"'
-    return DTYPES[value] if kind.kind == "dtype" else str(value) if isinstance(value, int) else f"<{kind.kind}>"
+    if not isinstance(value, (int, Tensor)):
+        return f"<{kind.kind}>"
+    text = str(plain(run.pack, kind, value))
+    return f'"{text}"' if kind.kind == "name" else text
 
 
 class Narrator:
@@ -64,13 +63,13 @@ class Narrator:
         self.run, self.pack = run, run.pack
         self.budget = limits.EXPANSION_STEPS  # parts are evaluated again; past this, they are shown without numbers
 
-    def value(self, expr: Expr, scope: Scope) -> Value:
+    def value(self, expr: Expr, scope: Scope) -> Value | None:
         lacking = [name for name, value in scope.values.items() if value is None]
         if self.budget < 0 or (lacking and any(e.kind == "local" and e.value in lacking for e in expr.walk())):
             return None
         result = None
         with suppress(BrcError):  # a branch that the case never took may be over a limit
-            result = self.run.quietly(expr, dict(scope.values))
+            result = self.run.quietly(expr, {name: value for name, value in scope.values.items() if value is not None})
         self.budget -= self.run.steps + _OVERHEAD
         return result
 
@@ -134,7 +133,7 @@ class Narrator:
         """The scope of each pass of a comprehension that its filters let through."""
         source, test = each.args[1 + 2 * depth : 3 + 2 * depth]
         kind = self.pack.typer.item_of(source, scope.types)
-        items = self.value(source, scope) or ()
+        items = as_list(self.value(source, scope) or ())
         for item in items[::-1] if backwards else items:
             inner = scope.binding(each.value[depth], item, kind, spell(self.run, kind, item))
             if self.value(test, inner):
@@ -173,7 +172,7 @@ class Narrator:
         return f" {test.value if holds else _OPPOSITE[test.value]} ".join(sides)
 
     def _facts(self, test: Expr, scope: Scope) -> Iterator[str]:
-        holds = self.run.present(self.value(test, scope))
+        holds = self.run.present(self.value(test, scope)) is True
         if test.kind == "const":
             return
         if test.kind in ("and", "or"):

@@ -104,6 +104,6 @@ class Search:
         for name, unknown in region.params.items():
             default = region.pack.params[name].expr
             value = given.frame.params.get(name, given.quietly(default, {}))
-            if value is not None:
+            if isinstance(value, int):
                 (choices if T.is_bool(unknown) else numbers).append((unknown, value))
         return numbers, choices

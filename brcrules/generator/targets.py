@@ -17,7 +17,7 @@ from ..language.printer import show
 from ..language.syntax import Expr
 from ..language.trace import CHECKS
 from ..language.types import DTYPE, INT
-from ..language.values import Tensor, Value
+from ..language.values import Tensor, Value, as_bool, as_int
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool, Int, Term
 from .difference import InRegion
@@ -65,7 +65,7 @@ class Scope:
             ]
             if pack.typer.types[nodes[0].key] != INT:
                 continue
-            options = [T.values(value) for _, value in found]
+            options = [T.values(as_int(value)) for _, value in found]
             if any(value in host.tried and value.hi == len(host.frame.out.dims) - 1 for host, value in found):
                 axes.append(name)
             elif None not in options and len(few := {v for some in options for v in some or ()}) <= T.FEW:
@@ -204,7 +204,7 @@ class Sightings:
         for name in self.scope.axes:
             where, value = host.field(name)
             if value is not None:
-                self._axis(host, name, T.and_(planned, where), value)
+                self._axis(host, name, T.and_(planned, where), as_int(value))
 
     def _axis(self, host: Evaluation, name: str, where: Bool, axis: Int) -> None:
         """Each axis that a field can pick, and each place of an input's only broadcast axis beside it."""
@@ -246,9 +246,9 @@ class Sightings:
         in_claim = self.pack.nodes[run.node].kind in ("invariant", "assume")
         outcomes: list[tuple[str, str, Bool]]
         if expr.kind in ("and", "or"):
-            outcomes = [] if in_claim else _clauses(expr, args, run.input)
+            outcomes = [] if in_claim else _clauses(expr, [as_bool(arg) for arg in args], run.input)
         elif name in _ORDERINGS and types.get(expr.args[0]) == INT:
-            a, b = args
+            a, b = map(as_int, args)
             self._edge(T.le(a, b), T.lt(a, b))
             sides = EXTRA if in_claim or self._in_kernel else BOUNDARY
             outcomes = [(EXTRA if self._in_kernel else BOUNDARY, "with both sides equal", T.eq(a, b))]
@@ -258,13 +258,13 @@ class Sightings:
         elif in_claim or self._in_kernel:
             return
         elif name in _DIVISIONS:
-            a, b = args
+            a, b = map(as_int, args)
             self._edge(T.div(a, b))
             rest = T.mod(a, b)
             outcomes = [(BOUNDARY, "divides exactly", T.eq(rest, 0)), (BOUNDARY, "is one over", T.eq(rest, 1))]
             outcomes += [(BOUNDARY, "is one under", T.and_(T.lt(0, rest), T.eq(T.add(rest, 1), b)))]
         elif name in _ARMS:
-            self._edge(*(T.le(args[0], other) for other in args[1:]))
+            self._edge(*(T.le(as_int(args[0]), as_int(other)) for other in args[1:]))
             alone = (T.and_(*(T.not_(T.eq(result, args[j])) for j in _ARMS[name] if j != k)) for k in _ARMS[name])
             outcomes = [(BOUNDARY, f"gives `{show(arm)}`", test) for arm, test in zip(expr.args, alone)]
         elif name in ("in", "not in") and types.get(expr.args[0]) == DTYPE:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from .. import limits
 from ..symbolic import terms as T
@@ -13,7 +14,7 @@ from .source import PackError
 from .syntax import Expr
 from .trace import DIVISION_BY_ZERO, INDEX, NEGATIVE_DIVISION, OVERFLOW, Trace
 from .types import BOOL, INT, INTS, TENSOR, WIDTHS, Type
-from .values import Choice, Tensor, Value, strides_of
+from .values import Choice, Tensor, Value, as_int, strides_of
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Builtin:
 
 
 BUILTINS: dict[str, Builtin] = {}
-Run = Callable[..., Value]
+Run = TypeVar("Run", bound=Callable[..., Value])
 
 
 def builtin(
@@ -38,10 +39,17 @@ def builtin(
     return register
 
 
+# Ranges multiply along with their terms, so repeated products would soon have bounds of a million digits.
+_VAST = 1 << 1024
+
+
 def fit(trace: Trace, expr: Expr, x: Int, width: str = "i64") -> Int:
+    """Checks that `x` fits, and gives a value that equals it wherever it does."""
     lo, hi = WIDTHS[width]
     if isinstance(x, Term) or not lo <= x <= hi:
         trace.check(OVERFLOW, T.within(x, lo, hi), expr, "{} does not fit {}", x, width)
+    if isinstance(x, Term) and (x.hi > _VAST or x.lo < -_VAST):
+        return T.minimum(T.maximum(x, lo), hi)
     return x
 
 
@@ -50,9 +58,10 @@ def check_length(expr: Expr, length: int) -> None:
         raise PackError(expr.span, f"a list of {length:,} items is over the limit of {limits.LIST_LENGTH:,}")
 
 
-def sized(trace: Trace, expr: Expr, value: Value) -> Value:
+def sized(trace: Trace, expr: Expr, value: tuple[Value, ...] | dict[str, Value]) -> Value:
     """A new list or record, counted in full: lists can share their items, and so multiply unseen."""
-    count, waiting = 0, [value]
+    count = 0
+    waiting: list[tuple[Value, ...] | dict[str, Value] | Choice] = [value]
     while waiting:
         whole = waiting.pop()
         parts = whole.options if isinstance(whole, Choice) else whole
@@ -73,10 +82,10 @@ def _check_axes(trace: Trace, expr: Expr, count: int) -> None:
 
 @builtin("+", None, a=None, b=None)
 def plus(trace: Trace, expr: Expr, a: Value, b: Value) -> Value:
-    if isinstance(a, tuple):
+    if isinstance(a, tuple) and isinstance(b, tuple):
         check_length(expr, len(a) + len(b))
         return sized(trace, expr, a + b)
-    return fit(trace, expr, T.add(a, b))
+    return fit(trace, expr, T.add(as_int(a), as_int(b)))
 
 
 @builtin("-", INT, a=INT, b=INT)
@@ -84,16 +93,20 @@ def minus(trace: Trace, expr: Expr, a: Int, b: Int) -> Int:
     return fit(trace, expr, T.sub(a, b))
 
 
+def times(trace: Trace, expr: Expr, a: Int, b: Int) -> Int:
+    return fit(trace, expr, T.mul(a, b))
+
+
 @builtin("*", None, a=None, b=None)
-def times(trace: Trace, expr: Expr, a: Value, b: Int) -> Value:
+def _multiply_or_repeat(trace: Trace, expr: Expr, a: Value, b: Int) -> Value:
     if isinstance(a, tuple):
         count = trace.known(T.maximum(b, 0), expr)
         check_length(expr, len(a) * count)
         return sized(trace, expr, a * count)
-    return fit(trace, expr, T.mul(a, b))
+    return fit(trace, expr, T.mul(as_int(a), b))
 
 
-def _division(op: str) -> Run:
+def _division(op: str) -> Callable[[Trace, Expr, Int, Int], Int]:
     def run(trace: Trace, expr: Expr, a: Int, b: Int) -> Int:
         if type(a) is int and type(b) is int and a >= 0 and b > 0:  # nothing can go wrong
             return OPERATORS[op].apply(a, b)
@@ -125,10 +138,10 @@ def equal(trace: Trace, expr: Expr, a: Value, b: Value) -> Bool:
     if type(a) is int and type(b) is int:
         return a == b
     a, b = trace.settled(a, expr), trace.settled(b, expr)
-    if isinstance(a, tuple):
+    if isinstance(a, tuple) and isinstance(b, tuple):
         trace.spend(len(a), expr)
         return len(a) == len(b) and T.and_(*(equal(trace, expr, x, y) for x, y in zip(a, b)))
-    return T.eq(a.index, b.index) if isinstance(a, Tensor) else T.eq(a, b)
+    return T.eq(a.index, b.index) if isinstance(a, Tensor) and isinstance(b, Tensor) else T.eq(a, b)
 
 
 def member(trace: Trace, expr: Expr, a: Value, items: Sequence[Value]) -> Bool:
@@ -159,7 +172,7 @@ builtin("len", INT, items=None)(lambda t, e, items: len(items))
 builtin("reversed", None, items=None)(lambda t, e, items: sized(t, e, items[::-1]))
 
 
-def _cast(width: str) -> Run:
+def _cast(width: str) -> Callable[[Trace, Expr, Int], Int]:
     def run(trace: Trace, expr: Expr, x: Int) -> Int:
         fit(trace, expr, x, width)
         # Past the check an unsigned value is not negative, and saying so spares the checks on all that follows.
@@ -220,5 +233,5 @@ def _offset(trace: Trace, expr: Expr, tensor: Tensor, coordinates: Sequence[Int]
         if tensor.index < 0:
             trace.hint(T.le(0, coordinate))
             trace.hint(T.lt(coordinate, extent))
-        result = plus(trace, expr, result, times(trace, expr, coordinate, stride))
+        result = fit(trace, expr, T.add(result, times(trace, expr, coordinate, stride)))
     return result

@@ -19,6 +19,9 @@ def constant(expr: Expr, nodes: dict[str, Node], trace: Trace | None = None) -> 
     if expr.kind != "call":
         raise PackError(expr.span, "this must be a constant")
     try:
-        return int(BUILTINS[expr.value].run(trace, expr, *(constant(arg, nodes, trace) for arg in expr.args)))
+        value = BUILTINS[expr.value].run(trace, expr, *(constant(arg, nodes, trace) for arg in expr.args))
     except NoValue:
         raise PackError(expr.span, trace.checks[-1].message) from None
+    if not isinstance(value, int):
+        raise PackError(expr.span, "this must be a constant")
+    return int(value)

@@ -101,7 +101,8 @@ class _Resolver:
                 self.nodes[key] = replace(node, decl=self._resolve_decl(node))
         slots = tuple(key for key, node in self.nodes.items() if node.kind == "value" and _declares_slots(node.expr))
         if decls:
-            self.nodes[UB_BYTES] = Node(UB_BYTES, "ub", Decl("value", UB_BYTES, decls[0].span), parts=slots)
+            place = self.nodes[slots[0]].decl.span if slots else decls[0].span
+            self.nodes[UB_BYTES] = Node(UB_BYTES, "ub", Decl("value", UB_BYTES, place), parts=slots)
 
     def _declare(self, decl: Decl, block: str | None) -> None:
         key = f"{block}.{decl.name}" if block else decl.name

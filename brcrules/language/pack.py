@@ -14,11 +14,12 @@ from ..errors import BrcError, nearest
 from .constants import constant
 from .graph import UB_BYTES, Node, build_graph
 from .load import Tree, find_pack, read_tree
+from .names import number_of
 from .source import PackError
 from .syntax import Expr
+from .trace import Trace
 from .typecheck import Typer
 from .types import BOOL, INT
-from .values import symbol_code
 
 
 @dataclass(frozen=True)
@@ -50,18 +51,16 @@ class Pack:
         self.nodes, self.graph = build_graph(tree.decls)
         self.order = self._evaluation_order()
         self.typer = Typer(self.nodes, self.order)
+        self.reads_input_ranks = bool(self.typer.input_ranks)
         self.params = {node.name: node for node in self.of_kind("param")}
         self.ranges = {n: self._range(p) for n, p in self.params.items() if "within" in p.decl.options}
-        for name, (low, high) in self.ranges.items():
-            if (default := self.default(name)) is not None and not low <= default <= high:
-                message = f"the default {default} is outside `within`, so no proof would cover it"
-                raise PackError(self.params[name].expr.span, message)
+        # These are checked against `within` in each case, and the others once, now.
+        self.formula_defaults = frozenset(name for name in self.ranges if not self._default_is_inside(name))
         self.prepare = self._prepare()
         self.kernels = [self._kernel(node) for node in self.of_kind("kernel")]
         self._check_slots()
         stepwise = {key for kernel in self.kernels for key in kernel.order}
         self.host_order = [key for key in self.order if key not in stepwise]
-        self.symbols = self._symbols()
 
     def __repr__(self) -> str:
         return f"<pack {self.name}>"
@@ -107,8 +106,9 @@ class Pack:
         return [e for decl in decls for top in decl.exprs() for e in top.walk()]
 
     @cached_property
-    def reads_input_ranks(self) -> bool:
-        return any(e.kind == "attr" and e.value == "rank" and e.args[0].value != "out" for e in self.exprs())
+    def symbols(self) -> dict[int, str]:
+        """The pack's quoted names, by their numbers."""
+        return {number_of(expr.value): expr.value for expr in self.exprs() if expr.kind == "symbol"}
 
     def calls(self, kernel: Kernel, builtin: str) -> bool:
         decls = [decl for key in self.needed_by(kernel.order) for decl in self.nodes[key].decl.walk()]
@@ -166,6 +166,17 @@ class Pack:
             raise PackError(within.span, f"the range {low}..{high} is empty")
         return low, high
 
+    def _default_is_inside(self, name: str) -> bool:
+        """True if that is sure for every case. A default that is sure to be outside is refused."""
+        trace, expr, (low, high) = Trace(), self.params[name].expr, self.ranges[name]
+        try:
+            default = constant(expr, self.nodes, trace)
+        except PackError:
+            return False
+        if not low <= default <= high:
+            raise PackError(expr.span, f"the default {default} is outside `within`, so no proof would cover it")
+        return not trace.checks and not any(self.nodes[key].block for key in self.needed_by([name]))
+
     def _prepare(self) -> Prepare:
         declared = self.of_kind("prepare")
         if len(declared) > 1:
@@ -176,6 +187,8 @@ class Pack:
                 if not isinstance(expr.value, bool):
                     raise PackError(expr.span, f"`{name}` is True or False")
             elif expr.kind == "name" and expr.value in self.params and not self.is_switch(expr.value):
+                if expr.value in ("left", "right"):
+                    raise PackError(expr.span, f'this could be taken for "{expr.value}"', "rename the parameter")
                 constant(self.params[expr.value].expr, self.nodes)
             elif expr.kind != "symbol" or expr.value not in ("left", "right"):
                 raise PackError(expr.span, '`align` is "right", "left" or an integer parameter')
@@ -213,13 +226,6 @@ class Pack:
             if expr.kind == "call" and expr.value == "slot" and expr not in allowed:
                 hint = "write `name = slot(...)` or `name = [slot(...) for x in inputs]`"
                 raise PackError(expr.span, "a slot is declared as a value of its own, in a kernel", hint)
-
-    def _symbols(self) -> dict[int, str]:
-        symbols: dict[int, str] = {}
-        for expr in self.exprs():
-            if expr.kind == "symbol" and symbols.setdefault(symbol_code(expr.value), expr.value) != expr.value:
-                raise PackError(expr.span, "this name has the same checksum as another; change a letter")
-        return symbols
 
 
 def load(pack: str | Path) -> Pack:

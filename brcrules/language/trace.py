@@ -67,7 +67,7 @@ class Trace:
         self.hints: list[Claim] = []  # likely lemmas; the prover uses those that it can prove
         self.steps = 0
 
-    def check(self, name: str, holds: Bool, expr: Expr, message: str, *values: Value) -> None:
+    def check(self, name: str, holds: Bool, expr: Expr, message: str, *values: object) -> None:
         if holds is True or (isinstance(holds, Term) and holds in self.guard):
             return
         text = message.format(*("..." if isinstance(v, Term) else v for v in values))
@@ -84,7 +84,7 @@ class Trace:
         if self.steps > limits.EXPANSION_STEPS:
             raise PackError(expr.span, f"the pack expands past the limit of {limits.EXPANSION_STEPS:,} steps")
 
-    def branch(self, test: Bool, compute: Callable[[], Value]) -> Value:
+    def branch(self, test: Bool, compute: Callable[[], Value]) -> Value | None:
         """The value of `compute` where `test` holds, or None if it has none there."""
         if not isinstance(test, Term):
             return compute() if test else None
@@ -115,7 +115,7 @@ class Trace:
             raise PackError(expr.span, f"this can take more than the limit of {MOST_OPTIONS} values here", hint)
         raise NeedsValue(x, shapes_list)
 
-    def settled(self, value: Value, expr: Expr) -> Value:
+    def settled(self, value: Value | None, expr: Expr) -> Value:
         """The value with its form decided."""
         while isinstance(value, Choice):
             value = value.options.get(self.known(value.selector, expr))

@@ -10,7 +10,21 @@ from .builtins import BUILTINS
 from .graph import Node
 from .source import PackError
 from .syntax import Decl, Expr
-from .types import ACTION, BOOL, DTYPE, INT, INTS, NOTHING, TENSOR, TENSOR_ATTRIBUTES, WIDTHS, Type, join, list_of
+from .types import (
+    ACTION,
+    BOOL,
+    DTYPE,
+    INPUT,
+    INT,
+    INTS,
+    NOTHING,
+    OUTPUT,
+    TENSOR_ATTRIBUTES,
+    WIDTHS,
+    Type,
+    join,
+    list_of,
+)
 
 Locals = Mapping[str, Type]
 _SCALARS = ("int", "bool", "name", "dtype")
@@ -21,7 +35,8 @@ class Typer:
 
     def __init__(self, nodes: dict[str, Node], order: list[str]) -> None:
         self.nodes = nodes
-        self.types: dict[str, Type] = {"inputs": list_of(TENSOR), "out": TENSOR, "axes": INTS, "skip": ACTION}
+        self.types: dict[str, Type] = {"inputs": list_of(INPUT), "out": OUTPUT, "axes": INTS, "skip": ACTION}
+        self.input_ranks: list[Expr] = []  # each `x.rank` whose `x` may be an input
         self._calls: dict[tuple[str, tuple[Type, ...]], Type] = {}
         self._depth = 0
         self._unsure = False  # whether `nothing` stands for an argument that could be anything
@@ -40,7 +55,7 @@ class Typer:
 
     def _node(self, node: Node) -> None:
         decl = node.decl
-        local = dict.fromkeys(decl.params, TENSOR)
+        local = dict.fromkeys(decl.params, INPUT)
         if decl.when is not None:
             self.expect(decl.when, BOOL, local)
         if node.kind in ("value", "rule", "param"):
@@ -107,10 +122,12 @@ class Typer:
         owner = self.infer(expr.args[0], local)
         if owner == NOTHING:
             return NOTHING
-        known = TENSOR_ATTRIBUTES if owner == TENSOR else dict(owner.fields)
+        known = TENSOR_ATTRIBUTES if owner.kind == "tensor" else dict(owner.fields)
         if expr.value not in known:
             hint = "did you mean `dims`?" if expr.value == "shape" else nearest(expr.value, known) if known else ""
             raise PackError(expr.span, f"{owner} has no `{expr.value}`", hint)
+        if expr.value == "rank" and owner.kind == "tensor" and owner != OUTPUT:
+            self.input_ranks.append(expr)
         return known[expr.value]
 
     def item_of(self, expr: Expr, local: Locals) -> Type:
@@ -123,7 +140,7 @@ class Typer:
 
     def _index(self, expr: Expr, local: Locals) -> Type:
         item = self.item_of(expr.args[0], local)
-        if self.infer(expr.args[1], local) != TENSOR:
+        if self.infer(expr.args[1], local).kind != "tensor":
             self.expect(expr.args[1], INT, local)
         return item
 

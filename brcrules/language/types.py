@@ -17,7 +17,7 @@ class Type:
     kind: str  # int, bool, name, dtype, tensor, slot, action, list, record; `nothing` is the item of `[]`
     item: Type | None = None
     fields: tuple[tuple[str, Type], ...] = ()
-    names: frozenset[str] = field(default=frozenset())  # what a `name` can be
+    names: frozenset[str] = field(default=frozenset())  # what a `name` can be, or a tensor: `input` or `out`
 
     def __str__(self) -> str:
         if self.kind == "list":
@@ -45,9 +45,9 @@ _PROSE = {
     "record": "a record",
     "nothing": "nothing",
 }
-INT, BOOL, DTYPE, TENSOR, SLOT, ACTION, NOTHING = map(
-    Type, ("int", "bool", "dtype", "tensor", "slot", "action", "nothing")
-)
+INT, BOOL, DTYPE, SLOT, ACTION, NOTHING = map(Type, ("int", "bool", "dtype", "slot", "action", "nothing"))
+INPUT, OUTPUT = Type("tensor", names=frozenset(["input"])), Type("tensor", names=frozenset(["out"]))
+TENSOR = Type("tensor", names=INPUT.names | OUTPUT.names)
 
 
 def list_of(item: Type) -> Type:

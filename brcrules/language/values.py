@@ -2,23 +2,14 @@
 
 from __future__ import annotations
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool, Int, Term
 from .syntax import Expr
-
-# An int, bool, Term, tuple (a list), dict (a record), Tensor, Slot, Action or Choice.
-Value: TypeAlias = Any
-
-
-def symbol_code(text: str) -> int:
-    """The integer that stands for a quoted name; the same in every pack, so that plans can be compared."""
-    return zlib.crc32(text.encode(errors="replace"))
 
 
 def strides_of(dims: Sequence[Int]) -> tuple[Int, ...]:
@@ -95,21 +86,72 @@ class Choice:
     options: dict[int, Value]
 
 
-def merge(test: Bool, a: Value, b: Value) -> Value:
+# A condition is a bool or a Term; a dtype and a quoted name are integers. A tuple is a list, and a dict a record.
+Value: TypeAlias = "int | Term | tuple[Value, ...] | dict[str, Value] | Tensor | Slot | Element | Action | Choice"
+
+
+# The type checker has passed the pack, so a failure of these three is a fault in brcrules.
+def as_int(value: Value | None) -> Int:
+    assert isinstance(value, (int, Term))
+    return value
+
+
+def as_bool(value: Value | None) -> Bool:
+    assert isinstance(value, (bool, Term))
+    return value
+
+
+def as_list(value: Value | None) -> tuple[Value, ...]:
+    assert isinstance(value, tuple)
+    return value
+
+
+def options_of(term: Term) -> list[int]:
+    return [True, False] if term.is_bool else sorted(term.values or range(term.lo, term.hi + 1))
+
+
+def merge(test: Bool, a: Value | None, b: Value | None) -> Value | None:
     """`a if test else b`. None stands for a branch that cannot give a value."""
     if a is None or b is None:
         return b if a is None else a
     if not isinstance(test, Term):
         return a if test else b
+    return _either(test, a, b)
+
+
+def _either(test: Term, a: Value, b: Value) -> Value:
     if isinstance(a, (int, Term)):
-        return T.ite(test, a, b)
-    if isinstance(a, Action):
+        number: Int = T.ite(test, a, b)
+        return number
+    if isinstance(a, Action) and isinstance(b, Action):
         return Action(_only_if(test, a) + _only_if(T.not_(test), b))
     if isinstance(a, tuple) and isinstance(b, tuple) and len(a) == len(b):
-        return tuple(merge(test, x, y) for x, y in zip(a, b))
+        return tuple(_either(test, x, y) for x, y in zip(a, b))
     if isinstance(a, dict) and isinstance(b, dict):
-        return {name: merge(test, a[name], b[name]) for name in a}
+        return {name: _either(test, a[name], b[name]) for name in a}
     return a if a == b else Choice(test, {True: a, False: b})
+
+
+def first_of(options: Sequence[tuple[Bool, Value | None]]) -> Value | None:
+    """The value of the first condition that holds; the last value stands for all that is left."""
+    result = None
+    for test, value in reversed(options):
+        if test is not False:
+            result = merge(test, value, result)
+    return result
+
+
+def first_int(options: Sequence[tuple[Bool, Int]]) -> Int:
+    return as_int(first_of(options))
+
+
+def select(options: Sequence[tuple[Bool, Value | None]]) -> Value | None:
+    """The value whose condition holds, where exactly one does."""
+    possible = [(test, value) for test, value in options if test is not False and value is not None]
+    actions = [(test, value) for test, value in possible if isinstance(value, Action)]
+    if actions and len(actions) == len(possible):
+        return Action(tuple(i for test, action in actions for i in _only_if(test, action)))
+    return first_of(possible)
 
 
 def _only_if(test: Bool, action: Action) -> tuple[Instruction, ...]:
@@ -124,20 +166,20 @@ def alternatives(value: Value, test: Bool = True) -> list[tuple[Bool, Value]]:
         return [a for v, t in tests.items() if t is not False for a in alternatives(value.options[v], t)]
     if not isinstance(value, tuple):
         return [(test, value)]
-    forms: list[tuple[Bool, Value]] = [(test, ())]
+    forms: list[tuple[Bool, tuple[Value, ...]]] = [(test, ())]
     for item in value:
         forms = [(t, (*done, form)) for so_far, done in forms for t, form in alternatives(item, so_far)]
-    return forms
+    return list(forms)
 
 
-def differ(a: Value, b: Value) -> Bool:
+def differ(a: Value | None, b: Value | None) -> Bool:
     """Where two values of one type are not equal."""
     if a is None or b is None or a == b:
         return False
     if isinstance(a, Choice) or isinstance(b, Choice):
         return T.or_(*(T.and_(t, differ(x, y)) for s, x in alternatives(a) for t, y in alternatives(b, s)))
-    if isinstance(a, tuple):
+    if isinstance(a, tuple) and isinstance(b, tuple):
         return len(a) != len(b) or T.or_(*map(differ, a, b))
-    if isinstance(a, dict):
+    if isinstance(a, dict) and isinstance(b, dict):
         return T.or_(*(differ(a[name], b[name]) for name in a))
     return T.not_(T.eq(a, b)) if isinstance(a, (int, Term)) else True

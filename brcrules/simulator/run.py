@@ -93,7 +93,8 @@ def _run(host: Evaluation, case: Case, operation: str | None) -> tuple[dict[str,
             else:
                 getattr(machine, i.op)(i)
     output.finish(whole=not failed)
-    used, capacity = host.values.get(UB_BYTES) or 0, _ub_capacity(host)
+    used: Known = host.values.get(UB_BYTES) or 0
+    capacity = _ub_capacity(host)
     figures = {
         "kernel": first.kernel.key if first else None,
         "tiles": issued.get("store", 0),
@@ -131,7 +132,7 @@ def _arguments(i: Known) -> str:
 
 def _ub_capacity(host: Evaluation) -> int:
     """The UB that the kernel may use: what the pack's invariants compare `ub_bytes` with, or else the chip's."""
-    bounds = []
+    bounds: list[Known] = []
     for expr in (e for claim in host.invariants if claim.expr for e in claim.expr.walk()):
         if expr.kind == "call" and expr.value in ("<=", "<", ">=", ">"):
             low, high = expr.args if "<" in expr.value else expr.args[::-1]

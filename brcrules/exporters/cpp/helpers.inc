@@ -36,6 +36,12 @@ void assume(bool holds, const char* name, const char* reason) {
     if (!holds && !failed() && result.status == Status::kOk) result = {Status::kBrokenAssumption, name, reason, name};
 }
 
+// The default of a parameter that has a range.
+int64_t default_within(int64_t x, int64_t low, int64_t high, const char* reason) {
+    if (x < low || x > high) fail(Status::kError, "no_overflow", reason);
+    return x;
+}
+
 // A value that is stored as a T.
 template <class T>
 int64_t fit(int64_t x, const char* reason) {

@@ -158,7 +158,12 @@ class Tiler(Printer):
         if self.defaults[node.name] is not None:
             self.values[node.key] = Code(given, kind, lasting=True)
             return []
-        return self._assign(node, Code(f"{given} ? *{given} : {self.code(node.expr, scope).text}", kind, CHOICE))
+        default = self.code(node.expr, scope).text
+        if node.name in self.pack.formula_defaults:
+            low, high = map(literal, self.pack.ranges[node.name])
+            reason = quoted(f"the default of `{node.name}` is outside its `within`")
+            default = f"default_within({default}, {low}, {high}, {reason}){' != 0' * (kind is K.BOOL)}"
+        return self._assign(node, Code(f"{given} ? *{given} : {default}", kind, CHOICE))
 
     def _table(self, node: Node, scope: Scope) -> list[str]:
         decl = node.decl
