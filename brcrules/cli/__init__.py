@@ -1,90 +1,87 @@
-"""The `brcrules` command. Each subcommand is a module here, imported only when it is run."""
+"""The `brcrules` command: how it starts and ends. Little is imported before Ctrl-C is looked after."""
 
 from __future__ import annotations
 
 import errno
 import io
 import os
+import signal
 import sys
-from contextlib import suppress
-from importlib import import_module
 from typing import NoReturn
 
-import click
-
-from ..errors import BrcError
-
-COMMANDS = (
-    *("explain", "plan", "prove", "diff", "recheck", "simulate"),
-    *("generate", "coverage", "conform", "export", "report", "new"),
-)
+INTERNAL_ERROR = 70  # EX_SOFTWARE. Python would exit with 1, which means "refuted".
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+class _Signals:
+    """Makes a request to stop an exception, so that temporary files and child processes are cleared away."""
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
-        return command
+    def __init__(self) -> None:
+        self.received = 0
+        self._process = os.getpid()
+        wanted = [number for number in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(number) != signal.SIG_IGN]
+        self._before = {number: signal.signal(number, self._interrupt) for number in wanted}
 
-    def invoke(self, ctx: click.Context) -> object:
-        try:
-            try:
-                return super().invoke(ctx)
-            finally:
-                sys.stdout.flush()
-        except BrokenPipeError:  # click would turn this into 1, which means "refuted"
-            _stop(141)
+    def _interrupt(self, number: int, frame: object) -> None:
+        if os.getpid() != self._process:  # a forked worker, which leaves the clearing up to its parent
+            os._exit(128 + number)
+        self.received = number
+        raise KeyboardInterrupt
 
-
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="brcrules")
-def brcrules() -> None:
-    """Explain, prove and test the tiling rules of Ascend broadcast operators, with no NPU.
-
-    PACK is a bundled name (guide, guide-fixed, atvoss, big-small, faults/no-guard) or a .brc file.
-
-    Exit status: 0 all holds; 1 something is refuted, violated or different; 2 bad usage or input;
-    3 nothing is refuted, but something is unknown.
-    """
-
-
-def _stop(status: int, message: str = "") -> NoReturn:
-    for stream, text in ((sys.stderr, message and f"{message}\n"), (sys.stdout, "")):
-        try:
-            stream.write(text)
-            stream.flush()
-        except OSError:  # or Python would try again on its way out, and change the status
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-    sys.exit(status)
+    def restore(self) -> None:
+        for number, handler in self._before.items():
+            signal.signal(number, handler)
 
 
 def main() -> NoReturn:
+    signals = _Signals()
+    try:
+        _prepare_streams()
+        from .group import run
+
+        status, message = run(), ""
+    except (Exception, KeyboardInterrupt) as error:
+        # A library that is interrupted may raise an error of its own in place of ours.
+        if signals.received or isinstance(error, KeyboardInterrupt):
+            status, message = 128 + (signals.received or signal.SIGINT), "interrupted"
+        else:
+            status, message = _failure(error)
+    finally:
+        signals.restore()
+    _stop(status, message)
+
+
+def _prepare_streams() -> None:
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # it was closed before the start
             setattr(sys, name, io.StringIO())
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    try:
-        _stop(brcrules.main(standalone_mode=False) or 0)
-    except click.ClickException as error:
-        if isinstance(error, click.NoSuchOption) and error.option_name[1:].isdigit():
-            _stop(2, "error: an extent is negative; a case needs concrete shapes")
-        with suppress(OSError):
-            error.show()
-        _stop(2)
-    except (click.Abort, KeyboardInterrupt):
-        _stop(130, "interrupted")
-    except BrcError as error:
-        _stop(2, f"error: {error}")
-    except RecursionError:
-        _stop(2, "error: the input is over the limit on nesting")
-    except MemoryError:
-        _stop(2, "error: out of memory")
-    except OSError as error:
+
+
+def _failure(error: BaseException) -> tuple[int, str]:
+    import traceback
+
+    from ..errors import BrcError
+
+    if isinstance(error, BrcError):
+        return 2, f"error: {error}"
+    if isinstance(error, RecursionError):
+        return 2, "error: the input is over the limit on nesting"
+    if isinstance(error, MemoryError):
+        return 2, "error: out of memory"
+    if isinstance(error, OSError):
         what = error.filename or ("cannot write the output" if error.errno == errno.ENOSPC else "")
-        _stop(2, f"error: {what}{': ' * bool(what)}{error.strerror or error}")
+        return 2, f"error: {what}{': ' * bool(what)}{error.strerror or error}"
+    trace = "".join(traceback.format_exception(error))
+    return INTERNAL_ERROR, f"{trace}internal error: this is a fault in brcrules, and says nothing about your input"
+
+
+def _stop(status: int, message: str) -> NoReturn:
+    for stream, text in ((sys.stderr, message and f"{message}\n"), (sys.stdout, "")):
+        try:
+            stream.write(text)
+            stream.flush()
+        except OSError:  # or Python would try again on its way out, and change the status
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    sys.exit(int(status))

@@ -52,7 +52,7 @@ def read_tree(path: Path, chain: tuple[Path, ...] = ()) -> Tree:
         chain = (*chain, path.resolve())
         if base.resolve() in chain:
             raise PackError(file.base.span, "`extends` is circular: " + " -> ".join(p.name for p in (*chain, base)))
-        if len(chain) > limits.EXTENDS_DEPTH:
+        if len(chain) >= limits.EXTENDS_DEPTH:
             raise PackError(file.base.span, f"`extends` goes deeper than the limit of {limits.EXTENDS_DEPTH}")
         tree = read_tree(base, chain)
     decls = tree.decls
