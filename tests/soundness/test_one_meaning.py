@@ -40,9 +40,11 @@ def k(core, step):
 """
 RANKS = "def rankOf(out):\n    return out.rank\nranks: i64 = [rankOf(x) for x in inputs]\n"
 IN_A_RECORD = "ranks: i64 = fields(out=inputs[1]).out.rank\n"
+# The inner list cannot be built for 2 rows, which is no error where the outer filter lets nothing through.
 FAILS_WHERE_UNUSED = """
-n: i64 = sum(1 for k in [0] if out.numel > 2 for j in [1 // int(out.numel > 3) for i in [0] if out.numel != 1])
-m: i64 = sum(1 for k in [0] if out.dims[-1] > 1 for j in [[5][i + int(i == 0)] for i in range(min(out.dims[-1], 2))][:1])
+def inner():
+    return [1 // 0 for i in [0] if out.dims[0] == 2]
+n: i64 = sum(out.dims[0] for k in [0, 1] if k == 0 or out.dims[1] > 3 for j in (inner() if k == 1 else [0]))
 """
 
 
