@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from .load import RULES
+from ..files import RULES
 
 _TABLE = json.loads((RULES / "limits.json").read_text(encoding="utf-8"))
 
