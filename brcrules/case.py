@@ -25,6 +25,7 @@ class Case:
     params: Mapping[str, int] = field(default_factory=dict, hash=False)
     id: str | int | None = None
     soc: str | None = None  # the chip that it runs on, if one is named
+    outputs: tuple[str, ...] = field(default=(), compare=False, repr=False)  # their dtypes, where a case file has them
 
     @classmethod
     def of(

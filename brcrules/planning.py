@@ -62,7 +62,8 @@ def completer(
     def complete(case: Case) -> Case:
         if params or chip or case.soc:
             own = case.soc or chip
-            case = Case(case.shapes, case.dtypes, {**chip_params(pack, own), **params, **case.params}, case.id, own)
+            merged = {**chip_params(pack, own), **params, **case.params}
+            case = Case(case.shapes, case.dtypes, merged, case.id, own, case.outputs)
         return operator.apply(case) if operator else case
 
     return complete

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from . import limits
@@ -81,7 +81,9 @@ def variants_of(space: Space) -> list[Variant]:
     allowed = allowed or [v for v in counted if set(v.dtypes) & set(space.dtypes)]
     if not allowed:
         raise space.operator.no_variant(space.dtypes)
-    return [Variant(v.dtypes, space.operator.params_of(v, space.params)) for v in allowed]
+    # No kernel is built for dtypes that the definition leaves out, so they count only when nothing else is asked for.
+    allowed = [v for v in allowed if v.declared] or allowed
+    return [replace(v, params=space.operator.params_of(v, space.params)) for v in allowed]
 
 
 def input_counts(space: Space) -> list[int]:

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from pathlib import Path
 
 import click
 
+from ..case import Case, Shape, broadcast_shape
 from ..errors import BrcError
+from ..evaluate.frame import aligned_shapes
 from ..files import write_whole
 from ..formats import FORMATS, notes_on, save_cases, write_cases
 from ..formats.gtest import write_gtest
-from ..formats.operators import check_operator_name
+from ..formats.operators import Recipient, check_operator_name
 from ..generator.suite import REJECTED, generate
-from ..language.pack import load
-from ..space import Space
+from ..language.pack import Pack, load
+from ..profiles import Operator
 from .memory import hold_on_to_memory
 from .options import Settings, space_options, warn
 from .scores import max_elements_option, rank0_option, read_suite, score_lines, seed_option, space_of, tell
+from .suites import runnable_space
 
 
 @click.command()
@@ -51,24 +53,25 @@ def command(
     """
     hold_on_to_memory()
     loaded, space = load(pack), space_of(settings, max_elements)
-    name = name or (settings.operator.name if settings.operator else "Add")
+    recipient = _recipient(loaded, name, settings.operator)
     if form != "jsonl":
-        check_operator_name(name)
-    if form.startswith("cann-bench"):
-        space, rank0 = _without_complex(space), False  # so that the score is that of the file
+        check_operator_name(recipient.name)
+    named = bool(name or settings.operator)
+    space = runnable_space(space, form, recipient, named=named, dtypes_given=bool(settings.dtypes))
+    rank0 = rank0 and not form.startswith("cann-bench")  # so that the score is that of the file
     out = None if out == "-" else out
     if out is not None:
         _check_target(Path(out), extend, form)
     existing, errors = (None, 0) if extend is None else read_suite(loaded, space, extend)
     suite = generate(loaded, space, max_cases=max_cases, seed=seed, extend=existing, rank0=rank0, progress=tell)
     if out is not None and form != "gtest":
-        written = save_cases(out, suite.cases, form, operator=name, pack=pack)
+        written = save_cases(out, suite.cases, form, operator=recipient, pack=pack)
     else:
         gtest = form == "gtest"
         text = (
-            write_gtest(loaded, suite.cases, operator=name)
+            write_gtest(loaded, suite.cases, operator=recipient)
             if gtest
-            else write_cases(suite.cases, form, operator=name, pack=pack)
+            else write_cases(suite.cases, form, operator=recipient, pack=pack)
         )
         written = [] if out is None else [Path(out)]
         write_whole(out, text) if out is not None else click.echo(text, nl=False)
@@ -79,22 +82,24 @@ def command(
         refused := [c.id for c, why in suite.cases if why.startswith(REJECTED)]
     ):
         warn(f"the pack rejects the cases {', '.join(map(str, refused))}, so on a device they should fail at tiling")
-    for note in notes_on(suite.cases, form):
+    for note in notes_on(suite.cases, form, recipient):
         warn(note)
     if written:
         tell(f"wrote {len(suite.cases)} cases to {' and '.join(map(str, written))}")
     return 1 if errors else 0
 
 
-def _without_complex(space: Space) -> Space:
-    dtypes = [dtype for dtype in space.dtypes if not dtype.startswith("complex")]
-    if not dtypes:
-        raise BrcError("cann-bench has no complex dtypes; choose another --dtype or --format")
-    operator = space.operator
-    if operator:
-        real = tuple(v for v in operator.variants if not any(dtype.startswith("complex") for dtype in v.dtypes))
-        operator = replace(operator, variants=real or operator.variants)
-    return replace(space, dtypes=dtypes, operator=operator)
+def _recipient(pack: Pack, name: str | None, profile: Operator | None) -> Recipient:
+    """The operator that the file is for. The parameter by which the pack aligns its inputs is an attribute of it."""
+    if name and not profile:
+        profile = Recipient.of(name).profile
+    axis = pack.prepare.align
+    attributes = {axis: pack.default(axis) or 0} if axis not in ("left", "right") else {}
+
+    def broadcast(case: Case) -> Shape:
+        return broadcast_shape(aligned_shapes(pack, case)) if any(case.shapes) else ()
+
+    return Recipient(name or (profile.name if profile else "Add"), profile, attributes, broadcast)
 
 
 def _check_target(out: Path, extend: str | None, form: str) -> None:

@@ -14,8 +14,9 @@ from ..evaluate.frame import aligned_shapes
 from ..evaluate.parameters import parameters_of
 from ..evaluate.row import Row, plan_and_trace
 from ..language.pack import Pack
+from ..profiles import Attribute
 from .layout import Layout
-from .operators import camel_case, check_operator_name, output_dtype
+from .operators import Recipient, camel_case
 
 _GE_DTYPES = {"float32": "FLOAT", "float64": "DOUBLE", "bfloat16": "BF16"}
 
@@ -55,11 +56,11 @@ class {suite} : public testing::Test {{}};
 """
 
 
-def write_gtest(pack: Pack, cases: Sequence[tuple[Case, str]], *, operator: str) -> str:
+def write_gtest(pack: Pack, cases: Sequence[tuple[Case, str]], *, operator: str | Recipient) -> str:
     """A C++ file with a test for each case. Where the layout of the whole struct is known it expects the key and the
     packed data; elsewhere the block count and the fields by name."""
-    check_operator_name(operator)
-    layout, operator = Layout(pack), camel_case(operator)
+    recipient = Recipient.of(operator)
+    layout, operator = Layout(pack), camel_case(recipient.name)
     settings, suite = layout.settings, f"{operator}TilingGenerated"
     known = settings.get("compile_info")
     head = _HEAD.format(
@@ -73,7 +74,7 @@ def write_gtest(pack: Pack, cases: Sequence[tuple[Case, str]], *, operator: str)
     tests = []
     for number, (case, why) in enumerate(cases, 1):
         name = "_".join([f"case{number:04}", *re.findall("[A-Za-z0-9]+", "" if case.id is None else str(case.id))])
-        body = "".join(f"    {line}\n" for line in _body(pack, layout, case, operator))
+        body = "".join(f"    {line}\n" for line in _body(pack, layout, case, recipient))
         reason = f"// {_inert(why)}\n" if why.strip() else ""
         tests.append(f"\n{reason}TEST_F({suite}, {name[:80].rstrip('_')})\n{{\n{body}}}\n")
     return head + "".join(tests)
@@ -85,7 +86,7 @@ def _inert(text: str) -> str:
     return flat + " ." if flat.endswith(("\\", "??/")) else flat
 
 
-def _body(pack: Pack, layout: Layout, case: Case, operator: str) -> Iterator[str]:
+def _body(pack: Pack, layout: Layout, case: Case, operator: Recipient) -> Iterator[str]:
     row, run = plan_and_trace(pack, case)
     params, settings = parameters_of(pack, case, run), layout.settings
     if row.status == "error":
@@ -103,13 +104,20 @@ def _body(pack: Pack, layout: Layout, case: Case, operator: str) -> Iterator[str
         platform[0] = 64  # the framework's default; the UB size can only follow a core count
     yield "CompileInfo compileInfo{};"
     yield "gert::TilingContextPara tilingContextPara("
-    yield f'    "{operator}",'
-    for tensors in (zip(case.shapes, case.dtypes), [(out, output_dtype(operator, case))] * count):
+    yield f'    "{camel_case(operator.name)}",'
+    dtypes = operator.output_dtypes(case)
+    outputs = [(out, dtype) for dtype in dtypes + dtypes[-1:] * (count - len(dtypes))]
+    for tensors in (zip(case.shapes, case.dtypes), outputs):
         yield "    {"
         yield from (f"        {_tensor(shape, dtype)}," for shape, dtype in tensors)
         yield "    },"
+    if attributes := operator.attributes(case):
+        yield "    {"
+        yield from (f"        {_attribute(name, value)}," for name, value in attributes.items())
+        yield "    },"
     yield f"    &compileInfo{''.join(f', {value}' for value in platform if value is not None)});"
-    yield from _expectations(layout, row)
+    variant = operator.variant(case)
+    yield from _expectations(layout, row, variant.key_offset if variant else 0)
 
 
 def _tensor(shape: Shape, dtype: str) -> str:
@@ -117,7 +125,13 @@ def _tensor(shape: Shape, dtype: str) -> str:
     return f"{{{{{dims}, {dims}}}, ge::DT_{_GE_DTYPES.get(dtype, dtype.upper())}, ge::FORMAT_ND}}"
 
 
-def _expectations(layout: Layout, row: Row) -> Iterator[str]:
+def _attribute(name: str, value: Attribute) -> str:
+    kind = {bool: "bool", int: "int64_t", float: "float", str: "std::string"}[type(value)]
+    held = f"Ops::Math::AnyValue::CreateFrom<{kind}>({json.dumps(value)})"
+    return f"gert::TilingContextPara::OpAttr({json.dumps(name)}, {held})"
+
+
+def _expectations(layout: Layout, row: Row, key_offset: int) -> Iterator[str]:
     if row.status == "rejected":
         yield f"// {_inert(row.reason)}"
         yield "ExecuteTestCase(tilingContextPara, ge::GRAPH_FAILED);"
@@ -129,7 +143,7 @@ def _expectations(layout: Layout, row: Row) -> Iterator[str]:
         if all(name != member.field for member in members):
             yield f"// {_inert(f'{name} = {json.dumps(value)}')}"
     if key is not None:
-        yield f"uint64_t expectTilingKey = {key};"
+        yield f"uint64_t expectTilingKey = {key + key_offset};"
     if struct and packed:
         workspaces = ", ".join(map(str, layout.settings.get("workspaces", ())))
         words = "".join(f"{word} " for word in struct.words(row.plan))

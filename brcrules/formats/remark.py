@@ -22,6 +22,8 @@ _ESCAPES = str.maketrans({"|": r"\u007c", ";": r"\u003b"})
 def write_remark(case: Case, why: str, name: str | int) -> str:
     """The remark for a case that is written under `name`."""
     kept: dict[str, Any] = {"params": dict(case.params)} if case.params else {}
+    if case.soc:
+        kept["soc"] = case.soc
     if case.id is not None and case.id != name:
         kept |= {"id": case.id, "as": name}
     text = " ".join("".join(c if c.isprintable() else " " for c in why).split())
@@ -29,10 +31,10 @@ def write_remark(case: Case, why: str, name: str | int) -> str:
     return f"{text} {_MARK}{json.dumps(kept).translate(_ESCAPES)}".lstrip() if kept else text
 
 
-def read_remark(remark: object, name: str | int | None) -> tuple[str | int | None, Any]:
-    """The id and parameters of the row named `name`."""
+def read_remark(remark: object, name: str | int | None) -> tuple[str | int | None, Any, Any]:
+    """The id, parameters and chip of the row named `name`."""
     if not isinstance(remark, str) or _MARK not in remark:
-        return name, None
+        return name, None, None
     try:
         kept, _ = json.JSONDecoder().raw_decode(remark.rpartition(_MARK)[2])
     except (ValueError, RecursionError):
@@ -40,4 +42,4 @@ def read_remark(remark: object, name: str | int | None) -> tuple[str | int | Non
     if not isinstance(kept, dict):
         raise BrcError("what follows `brcrules=` in the remark is not a JSON object")
     own = kept.get("id", name) if kept.get("as") == name else name
-    return checked_id(own), checked_params(kept.get("params"))
+    return checked_id(own), checked_params(kept.get("params")), kept.get("soc")

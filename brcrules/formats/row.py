@@ -27,6 +27,7 @@ class Row:
     id: str | int | None = None
     operator: str | None = None
     params: Any = None
+    soc: Any = None
     case: Case | None = None
     disabled: bool = False
     warnings: list[str] = field(default_factory=list)
@@ -49,7 +50,7 @@ class Row:
                 raise BrcError(f"input {n + 1} needs the name of a dtype, not {dtypes[n]!r:.60}")
             if _OTHER_DTYPE.fullmatch(dtypes[n].strip().lower()):
                 raise NoBroadcast(f"dtype `{dtypes[n]}` is not supported")
-        self.case = Case.of([shapes[n] for n in present], [dtypes[n] for n in present], self.params, self.id)
+        self.case = Case.of([shapes[n] for n in present], [dtypes[n] for n in present], self.params, self.id, self.soc)
         if self.operator and (warning := unlike_numpy(self.operator, self.case)):
             self.warnings.append(warning)
         return self.case

@@ -5,13 +5,15 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from ..case import Case, Shape, broadcast_shape, show_shape
-from ..dtypes import SIZES
+from ..dtypes import SIZES, dtype_name
 from ..errors import BrcError
 from .cells import csv_text, plain, value_of
-from .operators import output_dtype, snake_case, value_ranges
+from .operators import Recipient, snake_case
 from .remark import read_remark, write_remark
 from .row import NoBroadcast, Row, dtype_list, shape_list
 
@@ -24,11 +26,22 @@ COLUMNS = (
     *("output_inplace_indexes", "output_shape_unknown_indexes", "is_enabled", "remark", "soc_series", "priority"),
     *("dump_file_prefix", "manual_input_binaries", "manual_golden_binaries"),
 )
-ACLNN_COLUMNS = ("api_name", "tensor_view_shapes", "tensor_dtypes", "tensor_formats", "output_tensor_indexes")
+ACLNN_COLUMNS = (
+    *("api_name", "tensor_view_shapes", "tensor_view_strides"),
+    *("tensor_dtypes", "tensor_formats", "output_tensor_indexes"),
+)
 _NAME = re.compile(r"case[0-9]{4,}_[A-Za-z0-9_]+")
 _BLOCKED_FORMAT = re.compile(r"FRACTAL|NZ|[CN]0")
 _DEVICE_BYTES = 30 << 30
-_TOLERANCES = {"bfloat16": 0.004, "float16": 0.001, "complex32": 0.001}
+# How far one element may be off. A 16-bit float gets one unit in its last place, and an integer must be exact.
+_TOLERANCES = {
+    "bfloat16": 0.008,
+    "float16": 1e-3,
+    "complex32": 1e-3,
+    "float32": 1e-5,
+    "complex64": 1e-5,
+    "float64": 1e-5,
+}
 
 
 def read_kernel(values: Mapping[str, Any], row: Row) -> None:
@@ -36,6 +49,9 @@ def read_kernel(values: Mapping[str, Any], row: Row) -> None:
     shapes = shape_list(value_of(values, "input_shapes"), "input_shapes")
     case = row.set_inputs(shapes, dtype_list(value_of(values, "input_dtypes"), len(shapes), "input_dtypes"))
     _require_dense(value_of(values, "input_formats"))
+    with suppress(BrcError):  # they only choose among an operator's variants
+        declared = value_of(values, "output_dtypes")
+        _name_outputs(row, case, declared if isinstance(declared, list) else [declared])
     try:
         _compare_outputs(value_of(values, "output_shapes"), case, row)
     except BrcError as error:
@@ -60,6 +76,9 @@ def read_aclnn(values: Mapping[str, Any], row: Row) -> None:
     inputs = [n for n in range(len(shapes)) if n not in outputs or (in_place and n == 0)]
     case = row.set_inputs([shapes[n] for n in inputs], [dtypes[n] for n in inputs])
     _require_dense(value_of(values, "tensor_formats"))
+    _require_contiguous(shapes, value_of(values, "tensor_view_strides"))
+    with suppress(BrcError):
+        _name_outputs(row, case, [dtypes[n] for n in sorted(outputs)])
     _compare_outputs([shapes[n] for n in sorted(outputs)], case, row)
 
 
@@ -74,7 +93,7 @@ def _begin(values: Mapping[str, Any], row: Row, operator_column: str) -> None:
     row.disabled = bool(re.fullmatch(r"false|no|0(\.0*)?(e\+?0+)?", enabled))
     if not row.disabled and not re.fullmatch(r"|true|yes|1(\.0*)?(e\+?0+)?", enabled):
         raise BrcError(f"is_enabled must be True or False, not `{enabled:.60}`")
-    row.id, row.params = read_remark(values.get("remark"), row.id)
+    row.id, row.params, row.soc = read_remark(values.get("remark"), row.id)
 
 
 def _require_dense(formats: Any) -> None:
@@ -82,6 +101,29 @@ def _require_dense(formats: Any) -> None:
     for name in formats if isinstance(formats, list) else [formats]:
         if isinstance(name, str) and _BLOCKED_FORMAT.search(name.upper()):
             raise NoBroadcast(f"format {name} is blocked, not dense")
+
+
+def _require_contiguous(shapes: list[Any], strides: Any) -> None:
+    """A strided view is tiled in other ways than a dense tensor of its shape."""
+    given = [] if strides is None else shape_list(strides, "tensor_view_strides")
+    for number, (shape, steps) in enumerate(zip(shapes, given), 1):
+        if not shape or not steps:
+            continue
+        if not _is_numbers(shape) or not _is_numbers(steps) or len(steps) != len(shape):
+            raise BrcError(f"tensor_view_strides needs one stride for each axis of tensor {number}, not {steps!r:.60}")
+        # The stride of an axis of extent 1 is never used, and an empty tensor uses none.
+        used = [axis for axis, extent in enumerate(shape) if extent > 1 and 0 not in shape]
+        if any(steps[axis] != math.prod(shape[axis + 1 :]) for axis in used):
+            view = f"the shape {show_shape(shape)} with the strides {show_shape(steps)}"
+            raise NoBroadcast(f"tensor {number} is not contiguous: tensor_view_strides gives {view}")
+
+
+def _is_numbers(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, int) for item in value)
+
+
+def _name_outputs(row: Row, case: Case, dtypes: list[Any]) -> None:
+    row.case = replace(case, outputs=tuple(dtype_name(str(dtype)) for dtype in dtypes))
 
 
 def _broadcast(case: Case) -> Shape | None:
@@ -106,20 +148,23 @@ def _compare_outputs(declared: Any, case: Case, row: Row) -> None:
             return
 
 
-def write(cases: Sequence[tuple[Case, str]], operator: str) -> str:
+def write(cases: Sequence[tuple[Case, str]], operator: Recipient) -> str:
     rows = []
     for (case, why), name in zip(cases, _names(cases)):
-        inputs, output, dtype = case.shapes, (_output(case),), output_dtype(operator, case)
-        tolerance = _TOLERANCES.get(dtype, 0.0001)
+        dtypes = operator.output_dtypes(case)
+        inputs, output = case.shapes, (_output(case, operator),) * len(dtypes)
+        tolerances = [_TOLERANCES.get(dtype, 0) for dtype in dtypes]
         row: dict[str, object] = {
             "testcase_name": name,
-            "op_name": snake_case(operator),
+            "op_name": snake_case(operator.name),
             "input_dtypes": case.dtypes,
-            "output_dtypes": (dtype,),
-            "attributes": {},
-            "input_data_ranges": tuple(value_ranges(operator, case)),
-            "precision_tolerances": ((tolerance, tolerance),),
-            "absolute_precision": 1e-8,
+            "output_dtypes": dtypes,
+            "attributes": operator.attributes(case),
+            "input_data_ranges": tuple(operator.value_ranges(case)),
+            # The second of a pair is the share of elements that may be wrong. Any share would hide a short tail.
+            "precision_tolerances": tuple((tolerance, 0) for tolerance in tolerances),
+            # With no element let off, a result near 0 needs the same room as one near 1.
+            "absolute_precision": max(tolerances),
             "is_enabled": True,
             "remark": write_remark(case, why, name),
             "priority": 0,
@@ -133,8 +178,8 @@ def write(cases: Sequence[tuple[Case, str]], operator: str) -> str:
     return csv_text(COLUMNS, rows)
 
 
-def _output(case: Case) -> Shape:
-    out = _broadcast(case)
+def _output(case: Case, operator: Recipient) -> Shape:
+    out = operator.output_shape(case)
     return case.shapes[0] if out is None else out
 
 
@@ -150,13 +195,13 @@ def _names(cases: Sequence[tuple[Case, str]]) -> list[str]:
     return names
 
 
-def caveats(case: Case) -> list[str]:
+def caveats(case: Case, operator: Recipient) -> list[str]:
     """What TTK will not do with a case as it is written."""
     found = []
-    if _broadcast(case) is None:
+    if operator.output_shape(case) is None:
         found.append("the shapes do not broadcast, so the first input's shape is written as the output")
     sizes = [SIZES[dtype] for dtype in case.dtypes]
-    tensors = zip((*case.shapes, _output(case)), (*sizes, max(sizes)))
+    tensors = zip((*case.shapes, _output(case, operator)), (*sizes, max(sizes)))
     if sum(math.prod(shape) * size for shape, size in tensors) > _DEVICE_BYTES:
         found.append("the tensors take over 30 GiB, which TTK refuses by default")
     return found

@@ -10,25 +10,32 @@ from ..case import Case
 from ..errors import BrcError, nearest
 from ..files import write_together
 from . import cann_bench, pytest_file, ttk
-from .operators import check_operator_name
+from .operators import Recipient
 
 FORMATS = ("jsonl", "ttk", "cann-bench", "cann-bench-csv", "pytest")
 _TABLES = {"ttk": ttk.write, "cann-bench": cann_bench.write_yaml, "cann-bench-csv": cann_bench.write_csv}
 _CAVEATS = {"ttk": ttk.caveats, "cann-bench": cann_bench.caveats, "cann-bench-csv": cann_bench.caveats}
 
 
-def write_cases(cases: Sequence[tuple[Case, str]], format: str, *, operator: str = "Add", pack: str = "") -> str:
+def write_cases(
+    cases: Sequence[tuple[Case, str]], format: str, *, operator: str | Recipient = "Add", pack: str = ""
+) -> str:
     """The text of a case file. `notes_on` tells what the format could not hold."""
     if format not in FORMATS:
         raise BrcError(f"unknown format `{format}`; {nearest(format, FORMATS)}")
     if format == "jsonl":
         return "".join(json.dumps({**case.to_json(), "why": why}) + "\n" for case, why in cases)
-    check_operator_name(operator)
-    return pytest_file.write(cases, operator, pack) if format == "pytest" else _TABLES[format](cases, operator)
+    recipient = Recipient.of(operator)
+    return pytest_file.write(cases, recipient.name, pack) if format == "pytest" else _TABLES[format](cases, recipient)
 
 
 def save_cases(
-    path: str | Path, cases: Sequence[tuple[Case, str]], format: str, *, operator: str = "Add", pack: str = ""
+    path: str | Path,
+    cases: Sequence[tuple[Case, str]],
+    format: str,
+    *,
+    operator: str | Recipient = "Add",
+    pack: str = "",
 ) -> list[Path]:
     """Write a case file whole or not at all, and return what was written.
 
@@ -45,14 +52,17 @@ def save_cases(
     return list(formats)
 
 
-def notes_on(cases: Sequence[tuple[Case, str]], format: str) -> list[str]:
+def notes_on(cases: Sequence[tuple[Case, str]], format: str, operator: str | Recipient | None = None) -> list[str]:
     """What to tell the user about cases that `format` changes, leaves out or cannot run: one line for each kind."""
     if format not in _CAVEATS:
         return []
+    recipient = Recipient("") if operator is None else Recipient.of(operator)
     affected: dict[str, list[str]] = {}
     for number, (case, _) in enumerate(cases, 1):
-        caveats = _CAVEATS[format](case)
-        if case.params:
+        caveats = _CAVEATS[format](case, recipient)
+        if recipient.profile and not ((variant := recipient.variant(case)) and variant.declared):
+            caveats.append(f"the definition of {recipient.name} does not list these inputs' dtypes")
+        if case.params.keys() - recipient.attributes(case).keys():
             caveats.append("params go in the row's remark, which only brcrules reads; a device runs with its own")
         for caveat in caveats:
             affected.setdefault(caveat, []).append(str(number if case.id is None else case.id))
