@@ -1,0 +1,79 @@
+"""One call of an operator, what its host makes of it, and what can go wrong on the way."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ..case import Case, Shape
+from ..chips import CORES, UB
+from .definition import Combination
+from .layout import Layout
+from .platforms import Platform
+
+COMBINATION = "combination"  # the parameter that tells apart combinations whose inputs have the same dtypes
+
+
+@dataclass(frozen=True)
+class Call:
+    shapes: tuple[Shape, ...]  # of the inputs
+    dtypes: Combination
+    platform: Platform
+    attributes: Mapping[str, Any] = field(default_factory=dict, hash=False)  # on top of those of the settings
+
+    def case(self) -> Case:
+        """The call as a case, from which `Operator.call` gives it back."""
+        params = {CORES: self.platform.cores, UB: self.platform.ub}
+        alike = [one for one in self.platform.chip.combinations if one.inputs == self.dtypes.inputs]
+        if self.dtypes in alike[1:]:
+            params[COMBINATION] = alike.index(self.dtypes)
+        return Case(self.shapes, self.dtypes.inputs, params, soc=self.platform.device.name)
+
+    @property
+    def elements(self) -> int:
+        """Of the inputs' broadcast, or of the largest input where they have none."""
+        rank = max(map(len, self.shapes), default=0)
+        axes = zip(*((1,) * (rank - len(shape)) + shape for shape in self.shapes))
+        return math.prod(0 if 0 in extents else max(extents) for extents in axes)
+
+
+@dataclass(frozen=True)
+class Fault:
+    claim: str
+    kind: str
+    where: str
+    message: str
+    severity: str = "fault"  # or notice, or unknown
+    details: Mapping[str, Any] = field(default_factory=dict, hash=False)
+
+
+@dataclass(frozen=True)
+class Tiling:
+    """`planned`; `rejected` by the host, with its `reason`; or ended by a `fault`. Any of them may have faults."""
+
+    call: Call
+    status: str
+    reason: str = ""
+    out_shapes: tuple[Shape, ...] = ()
+    key: int = 0
+    block_dim: int = 0
+    workspace: int = 0
+    data: bytes = b""
+    layout: Layout = Layout()
+    faults: tuple[Fault, ...] = ()
+
+    @property
+    def struct(self) -> str:
+        return self.layout.name
+
+    @cached_property
+    def fields(self) -> dict[str, Any]:
+        return self.layout.read(self.data)
+
+    @property
+    def plan(self) -> dict[str, Any]:
+        """The fields, and the launch. Where the struct has a field of the same name, the launch's value wins."""
+        return {**self.fields, "blockDim": self.block_dim, "tilingKey": self.key, "workspace": self.workspace}

@@ -1,0 +1,120 @@
+"""Builds an operator's host: which sources, with which stand-in headers, and with which flags."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from .sources import Folder, read_source, sources_under
+from .toolchain import INCLUDE, RUNTIME, compile_object, link, precompiled, stub_includes
+
+HEADER = INCLUDE / "host" / "brc_host.h"
+_HELPERS = {
+    "util/math_util.h": ["math"],
+    "util/platform_util.h": ["chip"],
+    "util/shape_util.h": ["unknown_shapes"],
+    "util/const_util.h": ["constants"],
+    "util/fp16.h": ["halves"],
+    "util/bfloat16.h": ["halves"],
+    "util/opbase_export.h": [],
+    "tiling_base_util.h": ["scalar"],
+    "tiling_base_class.h": ["base_class"],
+    "infershape_broadcast_util.h": ["infer"],
+    "infershape_elewise_util.h": ["infer"],
+    "infershape_reduce_util.h": ["infer_reduce"],
+}
+
+
+def _including(helpers: Iterable[str]) -> str:
+    return "".join(f'#include "{HEADER.parent}/helpers/{helper}.h"\n' for helper in helpers)
+
+
+# The include paths that lead to something. All the rest of CANN's lead to empty files, as HEADER has come first.
+STUBS = {
+    **{top + name: _including(to) for name, to in _HELPERS.items() for top in ("", "op_host/", "op_common/op_host/")},
+    **dict.fromkeys(("log/log.h", "op_common/log/log.h", "log/error_code.h", "op_common/log/error_code.h"), ""),
+    "tiling/tiling_api.h": _including(["scratch_sizes"]),
+}
+_OF_CANN = re.compile(
+    r"(exe_graph|runtime|register|graph|platform|tiling|ascendc|kernel_tiling|lib|adv_api|base|toolchain|external)/"
+    r"|(securec|slog|alog_pub|dlog_pub|tiling_api|platform_ascendc|platform_info|platform_infos_def)\.h$"
+)
+_INCLUDES = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]([^">\r\n]+)[">]', re.M)
+
+_CHECKS = "bounds,signed-integer-overflow,integer-divide-by-zero,shift-exponent,return"
+# Position-dependent code, so that an address in a running host is the address in its debug information.
+_NATIVE = ["-std=c++17", "-O0", "-w", "-fno-pie", "-fsigned-char", "-DBRC_NATIVE", "-D_GLIBCXX_ASSERTIONS"]
+_CHECKED = [*_NATIVE, "-gdwarf-4", f"-fsanitize={_CHECKS}"]
+
+
+class _Includes:
+    """Follows #include lines without a compiler. It ignores #if, so it may find more than is used."""
+
+    def __init__(self, folder: Folder) -> None:
+        self.own, self.given = folder.own_directories(), folder.given_directories()
+        self.reached: set[Path] = set()
+        self.of_cann: set[str] = set()
+
+    def direct(self, source: Path) -> list[Path]:
+        found = []
+        for name in map(os.fsdecode, _INCLUDES.findall(read_source(source))):
+            of_cann = _OF_CANN.match(name) is not None and ".." not in name
+            directories = [source.parent, *self.own, *([] if name in STUBS else self.given)]
+            if path := next((one / name for one in directories if os.path.isfile(one / name)), None):
+                found.append(Path(os.path.normpath(path)))
+            elif of_cann and name not in STUBS:
+                self.of_cann.add(name)
+        return found
+
+    def follow(self, sources: Iterable[Path]) -> None:
+        waiting = list(sources)
+        while waiting:
+            if (source := waiting.pop()) not in self.reached and source.is_file():
+                self.reached.add(source)
+                waiting += self.direct(source)
+
+
+def library_sources(folder: Folder, sources: Sequence[Path]) -> list[Path]:
+    """The files of `--library`. From a folder, only those that share a header with what is already being built."""
+    paths = list(map(Path, folder.settings.library))
+    chosen = [path for path in paths if not path.is_dir()]
+    offered = [source for path in paths if path.is_dir() for source in sources_under(path)]
+    includes = _Includes(folder)
+    headers = {source: includes.direct(source) for source in offered if source not in sources}
+    includes.follow([*sources, *chosen])
+    while more := [one for one in headers if one not in chosen and includes.reached.intersection(headers[one])]:
+        chosen += more
+        includes.follow(more)
+    return chosen
+
+
+def search_flags(folder: Folder, sources: Sequence[Path]) -> list[str]:
+    """The -I and -D for compiling these sources after HEADER, with any compiler."""
+    includes = _Includes(folder)
+    includes.follow(sources)
+    sized = _including(["scratch_sizes"])
+    others = {name: sized if name.startswith(("lib/", "adv_api/", "tiling_api")) else "" for name in includes.of_cann}
+    return [*folder.flags(stub_includes(STUBS)), f"-I{stub_includes(others)}"]
+
+
+def build(folder: Folder, sources: Sequence[Path], programs: Sequence[str], link_flags: Sequence[str] = ()) -> Path:
+    """A program of the operator's sources and some of ours, from runtime/host/."""
+    header = precompiled(HEADER, _CHECKED)
+    objects = []
+    for source in sources:
+        flags = search_flags(folder, [source])
+        if source.is_relative_to(folder.root):
+            objects.append(compile_object(source, [*_CHECKED, *header, *flags], folder))
+        else:
+            objects.append(_library_object(folder, source, [*_CHECKED, *header, *flags]))
+    # Ours come last: of an inline function that both have, the linker keeps the first, and theirs has the checks.
+    objects += [compile_object(RUNTIME / "host" / name, [*_NATIVE, f"-I{HEADER.parent}"]) for name in programs]
+    return link(objects, ["-no-pie", *link_flags], folder)
+
+
+def _library_object(folder: Folder, source: Path, flags: Sequence[str]) -> Path:
+    """Built without the operator's own folders on the search path, so that every operator shares the result."""
+    own = (f"-I{folder.root}", f"-I{folder.root / 'op_host'}", f"-I{folder.root / 'op_kernel'}")
+    return compile_object(source, [flag for flag in flags if flag not in own])

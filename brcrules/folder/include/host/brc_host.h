@@ -1,0 +1,44 @@
+// Stands in for CANN's host headers. It is included ahead of every host source, and CANN's own include paths lead
+// to empty files. The Ops::Base helpers are in helpers/, and are seen only by a source that asks for them, because
+// a repository often has helpers of its own by the same names.
+//
+// The prover interprets this code, so it keeps to fixed arrays and plain loops.
+#pragma once
+
+// CANN's headers bring these in, and tilers rely on that.
+#include <algorithm>
+#include <array>
+#include <cinttypes>
+#include <climits>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <functional>
+#include <limits>
+#include <map>
+#include <memory>
+#include <numeric>
+#include <set>
+#include <sstream>
+#include <string>
+#include <tuple>
+#include <type_traits>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "attributes.h"
+#include "context.h"
+#include "definition.h"
+#include "keys.h"
+#include "log.h"
+#include "platform.h"
+#include "registry.h"
+#include "run.h"
+#include "secure.h"
+#include "shape.h"
+#include "tiling_data.h"
+#include "types.h"

@@ -1,0 +1,257 @@
+// An operator's definition. It records what it is told: ports, dtypes, attributes and chips.
+#pragma once
+
+#include <cstdint>
+#include <list>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "registry.h"
+#include "types.h"
+
+// A setting that changes nothing here. It accepts whatever CANN's does.
+#define BRC_IGNORED(name, ...)     \
+    auto& name(__VA_ARGS__)        \
+    {                              \
+        return *this;              \
+    }
+
+namespace optiling {
+using OP_CHECK_FUNC = ge::graphStatus (*)(const ge::Operator&, ge::AscendString&);
+}
+
+namespace ops {
+
+enum Option { IGNORE, OPTIONAL, REQUIRED, DYNAMIC, VIRTUAL };
+enum class FollowType { ALL, DTYPE, FORMAT, SHAPE };
+enum class DependScope { ALL, TILING };
+enum class InitValueType { INIT_VALUE_UINT64_T };
+enum class FormatCheckOption { DEFAULT, STRICT };
+
+class OpParamDef {
+public:
+    OpParamDef& ParamType(Option given)
+    {
+        option = given;
+        return *this;
+    }
+
+    // One dtype for each combination.
+    OpParamDef& DataType(const std::vector<ge::DataType>& given)
+    {
+        types = given;
+        return *this;
+    }
+
+    // Each of these dtypes, with each combination of the other ports.
+    OpParamDef& DataTypeList(const std::vector<ge::DataType>& given)
+    {
+        crossed = true;
+        return DataType(given);
+    }
+
+    OpParamDef& Follow(const char* port, FollowType what = FollowType::ALL)
+    {
+        follows = what == FollowType::ALL || what == FollowType::DTYPE ? port : follows;
+        return *this;
+    }
+
+    OpParamDef& ValueDepend(Option given, DependScope /*scope*/ = DependScope::ALL)
+    {
+        valueDepend = given != IGNORE;
+        return *this;
+    }
+
+    OpParamDef& Scalar()
+    {
+        scalar = true;
+        return *this;
+    }
+
+    template <typename... Arguments>
+    OpParamDef& InitValue(Arguments&&... /*arguments*/)
+    {
+        cleared = true;
+        return *this;
+    }
+
+    OpParamDef& ScalarList() { return Scalar(); }
+    BRC_IGNORED(Format, const std::vector<ge::Format>&)
+    BRC_IGNORED(FormatList, const std::vector<ge::Format>&)
+    BRC_IGNORED(UnknownShapeFormat, const std::vector<ge::Format>&)
+    BRC_IGNORED(FormatForBinQuery, const std::vector<ge::Format>&)
+    BRC_IGNORED(DataTypeForBinQuery, const std::vector<ge::DataType>&)
+    BRC_IGNORED(To, ge::DataType)
+    BRC_IGNORED(To, const char*)
+    BRC_IGNORED(Version, uint32_t)
+    BRC_IGNORED(Comment, const char*)
+    BRC_IGNORED(AutoContiguous, )
+    BRC_IGNORED(IgnoreContiguous, )
+    BRC_IGNORED(OutputShapeDependOnCompute, )
+
+    std::string name;
+    std::string follows;
+    std::vector<ge::DataType> types;
+    Option option = REQUIRED;
+    bool crossed = false;
+    bool valueDepend = false;
+    bool scalar = false;
+    bool cleared = false;
+};
+
+class OpAttrDef {
+public:
+    OpAttrDef& Bool() { return Declare("bool"); }
+    OpAttrDef& Int() { return Declare("int"); }
+    OpAttrDef& Float() { return Declare("float"); }
+    OpAttrDef& String() { return Declare("string"); }
+    OpAttrDef& ListBool() { return Declare("list_bool"); }
+    OpAttrDef& ListInt() { return Declare("list_int"); }
+    OpAttrDef& ListFloat() { return Declare("list_float"); }
+    OpAttrDef& ListListInt() { return Declare("list_list_int"); }
+    OpAttrDef& Bool(bool value) { return Bool().Keep(integers, {value ? 1 : 0}); }
+    OpAttrDef& Int(int64_t value) { return Int().Keep(integers, {value}); }
+    OpAttrDef& Float(float value) { return Float().Keep(floats, {value}); }
+    OpAttrDef& String(const char* value) { return String().Keep(text, std::string(value)); }
+    OpAttrDef& ListBool(const std::vector<bool>& all) { return ListBool().Keep(integers, {all.begin(), all.end()}); }
+    OpAttrDef& ListInt(const std::vector<int64_t>& all) { return ListInt().Keep(integers, all); }
+    OpAttrDef& ListFloat(const std::vector<float>& all) { return ListFloat().Keep(floats, all); }
+    OpAttrDef& ListListInt(const std::vector<std::vector<int64_t>>& all) { return ListListInt().Keep(rows, all); }
+    BRC_IGNORED(AttrType, Option)
+    BRC_IGNORED(Version, uint32_t)
+    BRC_IGNORED(Comment, const char*)
+
+    std::string name;
+    const char* kind = "int";
+    bool hasDefault = false;
+    std::vector<int64_t> integers;
+    std::vector<float> floats;
+    std::vector<std::vector<int64_t>> rows;
+    std::string text;
+
+private:
+    OpAttrDef& Declare(const char* given)
+    {
+        kind = given;
+        return *this;
+    }
+
+    template <typename T>
+    OpAttrDef& Keep(T& slot, const T& value)
+    {
+        slot = value;
+        hasDefault = true;
+        return *this;
+    }
+};
+
+// A list, since the definition goes on using the references that it was given.
+template <typename T>
+T& Named(std::list<T>& all, const char* name)
+{
+    for (T& one : all) {
+        if (one.name == name) {
+            return one;
+        }
+    }
+    all.emplace_back().name = name;
+    return all.back();
+}
+
+class OpPorts {
+public:
+    OpParamDef& Input(const char* name) { return Named(inputs, name); }
+    OpParamDef& Output(const char* name) { return Named(outputs, name); }
+
+    std::list<OpParamDef> inputs;
+    std::list<OpParamDef> outputs;
+};
+
+// A chip's ports replace the operator's ports of the same names.
+class OpAICoreConfig : public OpPorts {
+public:
+    OpAICoreConfig() = default;
+    explicit OpAICoreConfig(const char* /*soc*/) {}
+
+    OpAICoreConfig& ExtendCfgInfo(const char* key, const char* value)
+    {
+        extras[key] = value;
+        return *this;
+    }
+
+    BRC_IGNORED(DynamicCompileStaticFlag, bool)
+    BRC_IGNORED(DynamicFormatFlag, bool)
+    BRC_IGNORED(DynamicRankSupportFlag, bool)
+    BRC_IGNORED(DynamicShapeSupportFlag, bool)
+    BRC_IGNORED(NeedCheckSupportFlag, bool)
+    BRC_IGNORED(PrecisionReduceFlag, bool)
+
+    std::string name;
+    std::map<std::string, std::string> extras;
+};
+
+class OpAICoreDef {
+public:
+    OpAICoreDef& AddConfig(const char* soc, const OpAICoreConfig& config = {})
+    {
+        (Named(chips, soc) = config).name = soc;
+        return *this;
+    }
+
+    OpAICoreDef& SetTiling(brc::TilingFunction function)
+    {
+        brc::Registry().Of(type).tiling = function;
+        return *this;
+    }
+
+    BRC_IGNORED(SetCheckSupport, optiling::OP_CHECK_FUNC)
+    BRC_IGNORED(SetOpSelectFormat, optiling::OP_CHECK_FUNC)
+    BRC_IGNORED(LaunchWithZeroEleOutputTensors, bool)
+
+    const char* type = "";
+    std::list<OpAICoreConfig> chips;
+};
+
+class OpDef : public OpPorts {
+public:
+    explicit OpDef(const char* type) { core.type = type; }
+
+    OpAttrDef& Attr(const char* name) { return Named(attributes, name); }
+    OpAICoreDef& AICore() { return core; }
+
+    OpDef& SetInferShape(brc::InferShapeFunction function)
+    {
+        brc::Registry().Of(core.type).inferShape = function;
+        return *this;
+    }
+
+    BRC_IGNORED(SetInferDataType, gert::OpImplKernelRegistry::InferDataTypeKernelFunc)
+    BRC_IGNORED(SetInferShapeRange, gert::OpImplKernelRegistry::InferShapeRangeKernelFunc)
+    BRC_IGNORED(FormatMatchMode, FormatCheckOption)
+    BRC_IGNORED(EnableFallBack, )
+
+    std::list<OpAttrDef> attributes;
+    OpAICoreDef core;
+};
+
+} // namespace ops
+
+namespace brc {
+
+inline std::vector<const ops::OpDef*>& Definitions()
+{
+    static std::vector<const ops::OpDef*> all;
+    return all;
+}
+
+inline bool Define(const ops::OpDef* definition)
+{
+    Definitions().push_back(definition);
+    return true;
+}
+
+} // namespace brc
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `Op` is a type.
+#define OP_ADD(Op, ...) static const bool brcDefined##Op = ::brc::Define(new Op(#Op))
