@@ -48,3 +48,13 @@ REPORT_ROWS = 200  # of one table about a suite
 # Conformance
 CONFORM_CASES = 1_000_000
 SHRINK_SECONDS = 20  # for one mismatch
+
+# Following a C++ host symbolically. Past any of these, the cases concerned are `unknown`.
+HOST_SEGMENTS = 400_000  # jumps and calls in one run
+HOST_CALL_DEPTH = 100
+HOST_PATHS = 128  # that cannot be merged, at one place
+HOST_LOOP_TURNS = 300  # of a loop whose end depends on the case, unless it is a search
+HOST_UNSEEN_TURNS = 70  # those of them that no sampled case takes
+HOST_SHORT_LOOP = 12  # a loop that always ends by this turn is not made a search
+HOST_SEARCH_TURNS = 1 << 14  # of a search that only counts upwards
+HOST_TRAIL_WEIGHT = 12_000_000  # facts that are kept about the paths, at about 60 bytes each

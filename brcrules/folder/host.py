@@ -38,7 +38,7 @@ _CLAIMS = {
     "not_modelled": "no_crash",
 }
 _REFUSERS = {"1": "InferShape", "2": "TilingParse", "3": "the tiler"}
-_PACKED = {"int": "q", "float": "f", "bool": "?"}
+PACKED = {"int": "q", "float": "f", "bool": "?"}
 
 
 class Host:
@@ -105,7 +105,7 @@ class Host:
         for k, (shape, dtype) in enumerate(zip(call.shapes, call.dtypes.inputs)):
             if len(shape) > MOST_RANK:
                 raise BrcError(f"rank {len(shape)} is over CANN's limit of {MOST_RANK}")
-            values = "x" + _bytes_of(self.values[k], dtype, shape).hex() if k in self.values else "-"
+            values = "x" + value_bytes(self.values[k], dtype, shape).hex() if k in self.values else "-"
             words += [DTYPE_CODES[dtype], len(shape), *shape, values]
         known = call.dtypes, repr(call.attributes)
         if known not in self._endings:
@@ -191,7 +191,7 @@ class Host:
         return next(filter(None, map(self._places.get, addresses)), self._entry)
 
 
-def _bytes_of(values: Sequence[Any], dtype: str, shape: Sequence[int]) -> bytes:
+def value_bytes(values: Sequence[Any], dtype: str, shape: Sequence[int]) -> bytes:
     """An input's values as its dtype holds them, repeated to fill its shape as far as a host could want."""
     count = min(int(np.prod(shape, dtype=float)), 4096)
     try:
@@ -207,6 +207,6 @@ def _attribute(kind: str, value: Any) -> str:
         return f"v x{value.encode().hex()}00"
     if kind == "list_list_int":
         return " ".join([f"t {len(value)}", *(_attribute("list_int", row) for row in value)])
-    if kind in _PACKED:
-        return "v x" + struct.pack(f"<{_PACKED[kind]}", value).hex()
-    return f"l {len(value)} x" + struct.pack(f"<{len(value)}{_PACKED[kind.removeprefix('list_')]}", *value).hex()
+    if kind in PACKED:
+        return "v x" + struct.pack(f"<{PACKED[kind]}", value).hex()
+    return f"l {len(value)} x" + struct.pack(f"<{len(value)}{PACKED[kind.removeprefix('list_')]}", *value).hex()

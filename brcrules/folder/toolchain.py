@@ -44,8 +44,8 @@ def tool(name: str) -> str:
     raise BrcError(f"`{name}` was not found; install the package binutils")
 
 
-def _compiler_identity() -> str:
-    real = Path(tool("c++")).resolve()
+def _compiler_identity(command: Sequence[str] = ()) -> str:
+    real = Path(command[0] if command else tool("c++")).resolve()
     return f"{real} {real.stat().st_size} {real.stat().st_mtime_ns}"
 
 
@@ -100,8 +100,8 @@ def content_hash(paths: Iterable[str | Path]) -> str:
     return _key(*hashes)
 
 
-def _run_compiler(arguments: Sequence[str | Path], folder: Folder | None) -> None:
-    ended = run_child([tool("c++"), *arguments], cpu_seconds=_COMPILE_SECONDS, memory=_COMPILE_MEMORY)
+def _run_compiler(arguments: Sequence[str | Path], folder: Folder | None, command: Sequence[str] = ()) -> None:
+    ended = run_child([*(command or [tool("c++")]), *arguments], cpu_seconds=_COMPILE_SECONDS, memory=_COMPILE_MEMORY)
     if ended.timed_out:
         raise CompileError(f"the compiler did not finish in {_COMPILE_SECONDS} s")
     if ended.code:
@@ -115,12 +115,15 @@ def _dependencies(rule: Path) -> list[str]:
     return [re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in words]
 
 
-def _compiled(source: Path, flags: Sequence[str], suffix: str, folder: Folder | None) -> Path:
+def compiled(
+    source: Path, flags: Sequence[str], suffix: str, folder: Folder | None, command: Sequence[str] = ()
+) -> Path:
+    """What the compiler makes of one source. `command` starts another compiler than the system's."""
     # A new file can hide a header that was found further down the search path.
     names = (
         sorted(path for top in ("op_host", "op_kernel") for path in (folder.root / top).rglob("*")) if folder else []
     )
-    recipe = _key(_compiler_identity(), source, suffix, *flags, *names)
+    recipe = _key(_compiler_identity(command), source, suffix, *flags, *names)
     listing = cache_folder() / f"{recipe}.inputs"
     with _locked(recipe):
         with suppress(OSError):
@@ -130,7 +133,7 @@ def _compiled(source: Path, flags: Sequence[str], suffix: str, folder: Folder | 
         with _draft() as draft:
             began = draft.stat().st_mtime_ns
             _run_compiler(
-                [*flags, "-MMD", "-MT", "it", "-MF", draft / "rule", "-c", source, "-o", draft / "it"], folder
+                [*flags, "-MMD", "-MT", "it", "-MF", draft / "rule", "-c", source, "-o", draft / "it"], folder, command
             )
             inputs = _dependencies(draft / "rule")
             content = content_hash(inputs)
@@ -145,12 +148,12 @@ def _compiled(source: Path, flags: Sequence[str], suffix: str, folder: Folder | 
 
 def compile_object(source: Path, flags: Sequence[str], folder: Folder | None = None) -> Path:
     """The object file of one source. With `folder`, an error's place is relative to it."""
-    return _compiled(source, flags, ".o", folder)
+    return compiled(source, flags, ".o", folder)
 
 
 def precompiled(header: Path, flags: Sequence[str]) -> list[str]:
     """The flags that put a header ahead of a source, precompiled. Compile that source with `flags` too."""
-    built = _compiled(header, [*flags, "-x", "c++-header"], ".h.gch", None)
+    built = compiled(header, [*flags, "-x", "c++-header"], ".h.gch", None)
     # The compiler takes NAME.gch in place of NAME where it can, and otherwise reads this.
     if not (text := built.with_suffix("")).exists():
         write_whole(text, f'#include "{header}"\n')
