@@ -100,7 +100,7 @@ def _bare(message: str) -> str:
 
 
 def call_values(code: OperatorCode, call: Call) -> dict[str, int]:
-    values = {}
+    values: dict[str, int] = {}
     for name, value in code.host(call.platform.chip).attributes(call).items():
         values |= flattened(name, value) if name not in _GIVEN else {}
     return {**values, CORES: call.platform.cores, UB: call.platform.ub}

@@ -136,7 +136,8 @@ def read_definition(folder: Folder) -> Definition:
 def _definition(data: Mapping[str, Any]) -> Definition:
     # Some definitions declare their ports for each chip only.
     name = data["name"]
-    inputs, outputs = (next((one[side] for one in (data, *data["chips"]) if one[side]), []) for side in _SIDES)
+    declaring = next((one for one in (data, *data["chips"]) if one["inputs"] or one["outputs"]), data)
+    inputs, outputs = declaring["inputs"], declaring["outputs"]
     if max(len(inputs), len(outputs)) > MOST_TENSORS or len(data["attributes"]) > MOST_ATTRIBUTES:
         raise BrcError(f"{name} is over the limit of {MOST_TENSORS} inputs or outputs, or {MOST_ATTRIBUTES} attributes")
     chips = []

@@ -126,7 +126,7 @@ class Host:
         if len(answers) > 1 and not faults:
             faults = self._undefined(tiling, self._answer(call, answers[1][2:]))
         if tiling.status == "planned" and not 1 <= tiling.block_dim <= call.platform.cores:
-            faults += (self._bad_launch(tiling),)
+            faults += (self._bad_launch(tiling, int(answers[0].split()[3])),)
         return replace(tiling, faults=faults) if faults else tiling
 
     def _answer(self, call: Call, line: str) -> Tiling:
@@ -136,7 +136,7 @@ class Host:
             said = f": {text}" if logged else ""
             said += f" ({self._place(place)})" if is_users(place.partition(" ")[2]) else ""
             return Tiling(call, "rejected", f"{_REFUSERS[stage]} refuses it{said}")
-        key, blocks, workspace, noted, data, *outputs = line.split()[1:]
+        key, blocks, _, workspace, noted, data, *outputs = line.split()[1:]
         shapes = tuple(tuple(map(int, filter(None, word[1:].split(",")))) for word in outputs)
         if any(extent < 0 for shape in shapes for extent in shape):
             return Tiling(call, "rejected", "InferShape leaves the shape of an output unknown")
@@ -157,18 +157,15 @@ class Host:
         message = f"{what} differs between two runs: it rests on memory that was never set, or on an earlier call"
         return (Fault("no_undefined_value", "undefined", where or self._entry, message),)
 
-    def _bad_launch(self, tiling: Tiling) -> Fault:
+    def _bad_launch(self, tiling: Tiling, set_at: int) -> Fault:
         message = f"blockDim is {tiling.block_dim:,}, but a launch needs from 1 to {tiling.call.platform.cores} cores"
-        return Fault(FITS_CHIP, "too_many_cores" if tiling.block_dim else "no_cores", self._launch, message)
+        where = self._first_users([hex(set_at)] if set_at else [])
+        return Fault(FITS_CHIP, "too_many_cores" if tiling.block_dim else "no_cores", where, message)
 
     @cached_property
     def _entry(self) -> str:
         found = self.folder.find(r"\b(Set)?Tiling\s*\(", self.chip.arch)
         return found or self.folder.place(self.sources[0], 1)
-
-    @cached_property
-    def _launch(self) -> str:
-        return self.folder.find(r"SetBlockDim\s*\(", self.chip.arch) or self._entry
 
     def _fault(self, line: str) -> Fault:
         kind, place, frames, message = line.split("\t", 3)

@@ -22,6 +22,7 @@ struct Launch {
     size_t workspaces = 0;
     size_t workspace[kMostWorkspaces] = {};
     gert::TilingData data;
+    const void* blockDimSetAt = nullptr;
 };
 
 // One call of the operator.
@@ -212,7 +213,6 @@ public:
     TilingData* GetRawTilingData() { return &node_->launch->data; }
 
     ge::graphStatus SetTilingKey(uint64_t key) { return Set(node_->launch->key, key); }
-    ge::graphStatus SetBlockDim(uint32_t blocks) { return Set(node_->launch->blockDim, blocks); }
     ge::graphStatus SetSimdNumBlocks(uint32_t blocks) { return SetBlockDim(blocks); }
     ge::graphStatus SetLocalMemorySize(uint32_t bytes) { return Set(node_->launch->localMemory, bytes); }
     ge::graphStatus SetDynUBufSize(uint32_t bytes) { return SetLocalMemorySize(bytes); }
@@ -220,6 +220,14 @@ public:
     ge::graphStatus SetScheduleMode(uint32_t /*mode*/) { return ge::GRAPH_SUCCESS; }
     ge::graphStatus SetTilingCond(int32_t /*condition*/) { return ge::GRAPH_SUCCESS; }
     ge::graphStatus SetAicpuBlockDim(uint32_t /*blocks*/) { return ge::GRAPH_SUCCESS; }
+
+    ge::graphStatus SetBlockDim(uint32_t blocks)
+    {
+#ifdef BRC_NATIVE
+        node_->launch->blockDimSetAt = __builtin_return_address(0);
+#endif
+        return Set(node_->launch->blockDim, blocks);
+    }
 
     ge::graphStatus SetNeedAtomic(bool cleared)
     {

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 
 #define ASCENDC_TPL_1_BW 1
 #define ASCENDC_TPL_2_BW 2
@@ -34,10 +35,13 @@ struct KeyParameter {
     uint64_t declared[kMostValues];
 };
 
-template <typename... Values>
-constexpr KeyParameter IntegerParameter(uint32_t bits, Values... values)
+constexpr KeyParameter IntegerParameter(uint32_t bits, std::initializer_list<uint64_t> values)
 {
-    return {bits, sizeof...(values), {static_cast<uint64_t>(values)...}};
+    KeyParameter parameter = {bits, 0, {}};
+    for (const uint64_t value : values) {
+        parameter.declared[parameter.count++] = value;
+    }
+    return parameter;
 }
 
 inline uint64_t PositionOf(const KeyParameter& parameter, uint64_t value)
@@ -85,7 +89,7 @@ uint64_t PackKey(const KeyParameter (&parameters)[Count], Values... values)
 #define ASCENDC_TPL_FORMAT_DECL ASCENDC_TPL_DTYPE_DECL
 #define ASCENDC_TPL_KERNEL_TYPE_DECL ASCENDC_TPL_DTYPE_DECL
 #define ASCENDC_TPL_BOOL_DECL(...) ::brc::KeyParameter{1, 0, {}}
-#define ASCENDC_TPL_UINT_DECL(name, ...) ::brc::IntegerParameter(__VA_ARGS__)
+#define ASCENDC_TPL_UINT_DECL(name, bits, ...) ::brc::IntegerParameter(bits, {__VA_ARGS__})
 #define ASCENDC_TPL_ARGS_DECL(op, ...) static const ::brc::KeyParameter brcKeyParameters[] = {__VA_ARGS__}
 
 // Which keys have a kernel is checked on the kernel's side.

@@ -1,9 +1,9 @@
 // Runs a host on the cases of standard input, one a line. folder/host.py writes them and reads the answers:
-//   C                                         a case begins
-//   F ...                                     a fault; see faults.cpp
-//   R outcome<tab>line file<tab>reason        refused
-//   P key blocks workspace struct bytes dims  planned
-//   U ...                                     the same again, where a second run gave something else
+//   C                                               a case begins
+//   F ...                                           a fault; see faults.cpp
+//   R outcome<tab>line file<tab>reason              refused
+//   P key blocks place workspace struct bytes dims  planned
+//   U ...                                           the same again, where a second run gave something else
 #include <malloc.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -122,6 +122,7 @@ std::string Answer(const brc::HostCall& call, int junk, long milliseconds)
     }
     const brc::Launch& launch = result->launch;
     std::string text = "P " + std::to_string(launch.key) + " " + std::to_string(launch.blockDim) + " ";
+    text += std::to_string(reinterpret_cast<uintptr_t>(launch.blockDimSetAt)) + " ";
     text += std::to_string(launch.workspace[0]) + " ";
     text += std::to_string(reinterpret_cast<uintptr_t>(brc::notedTiling)) + " x";
     for (size_t k = 0; k < std::min(launch.data.size, brc::kTilingCapacity); ++k) {
