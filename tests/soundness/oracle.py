@@ -1,0 +1,91 @@
+"""Holds each reading of a pack against running it on every case, one at a time."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from unittest.mock import patch
+
+from brcrules import BrcError, diff, plan, plan_many, prove, simulate
+
+
+@dataclass
+class Outcome:
+    verdicts: Counter = field(default_factory=Counter)  # by status, and whether the claim is true
+    faults: list = field(default_factory=list)
+
+    def add(self, other):
+        self.verdicts.update(other.verdicts)
+        self.faults += other.faults
+
+    def count(self, status):
+        return self.verdicts[status, True] + self.verdicts[status, False]
+
+    def judge(self, results, broken):
+        """`broken` has a case for each claim that is false."""
+        for result in results:
+            self.verdicts[result.status, result.name not in broken] += 1
+            if result.status == "proved" and result.name in broken:
+                self.faults.append(f"false proof of {result.name}, which {broken[result.name]} breaks")
+            elif result.status == "refuted" and result.name not in broken:
+                self.faults.append(f"false refutation of {result.name} by {result.counterexample}")
+
+
+def without_sampling():
+    """A lucky case would refute a false claim before a wrong encoding had the chance to prove it."""
+    return patch("brcrules.prover.investigate.Investigation._sample")
+
+
+def run_case(pack, case):
+    if not pack.kernels:
+        return plan(pack, case)
+    with patch("brcrules.simulator.schedule._FEW_STEPS", 1 << 20):  # so that no step is evaluated on unknowns
+        return simulate(pack, case)
+
+
+def check_proof(pack, space, cases):
+    broken, fired, admitted = {}, set(), False
+    for case in cases:
+        row = run_case(pack, case)
+        if not row.broken_assumptions:
+            admitted = True
+            broken |= {violation.name: case for violation in row.violations}
+            fired.update(row.rules, row.details.get("simulation", {}).get("rules", ()))
+    outcome = Outcome()
+    try:
+        with without_sampling():
+            report = prove(pack, space, cache=False)
+    except BrcError as error:
+        if "limit" not in str(error) and (admitted or "admit no case" not in str(error)):
+            raise
+        outcome.verdicts["refused", True] += 1
+        return outcome
+    outcome.judge(report.results, broken)
+    outcome.faults += [f"false proof that the rule {name} is dead" for name in fired.intersection(report.dead)]
+    return outcome
+
+
+def check_diff(first, second, space, cases):
+    different = {}
+    for case in cases:
+        ours, theirs = plan(first, case), plan(second, case)
+        if ours.broken_assumptions or theirs.broken_assumptions:
+            continue
+        if ours.status != theirs.status:
+            different["status"] = case
+        else:
+            different |= {name: case for name in {*ours.plan, *theirs.plan} if ours.plan.get(name) != theirs.plan.get(name)}
+    outcome = Outcome()
+    try:
+        with without_sampling():
+            outcome.judge(diff(first, second, space, cache=False).results, different)
+    except BrcError as error:
+        if "limit" not in str(error) and "admit no case" not in str(error):
+            raise
+        outcome.verdicts["refused", True] += 1
+    return outcome
+
+
+def check_batch(pack, cases):
+    with patch("brcrules.batch.rows.WORTH_COMPILING", 0):
+        rows = list(plan_many(pack, cases))
+    wrong = (row for row in rows if row != plan(pack, row.case))
+    return Outcome(faults=[f"a batch gives {row}, but alone it is {plan(pack, row.case)}" for row in wrong][:1])
