@@ -14,7 +14,7 @@ from ..language.values import Value, alternatives
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool
 from .arrays import Array, Program
-from .groups import Group, Layout
+from .groups import Group, GroupLayout
 
 # A longer search is left to one-case evaluation, which knows when the pack has taken too many steps.
 _PASSES = 1024
@@ -37,7 +37,7 @@ def leaves(value: Value) -> Iterator[Any]:
 class Compiled:
     """With `names`, only the status and those fields are computed. Without, all that a row holds."""
 
-    def __init__(self, pack: Pack, layout: Layout, names: tuple[str, ...] | None) -> None:
+    def __init__(self, pack: Pack, layout: GroupLayout, names: tuple[str, ...] | None) -> None:
         host = evaluate(pack, layout.frame, symbolic=True)
         self.error, self.rejected = status_of(host)
         # Each form that a field can take, with the condition for it, in the order of a row's plan.
@@ -63,7 +63,7 @@ class Compiled:
 
 
 @lru_cache(maxsize=256)
-def _compiled(pack: Pack, layout: Layout, names: tuple[str, ...] | None) -> Compiled | None:
+def _compiled(pack: Pack, layout: GroupLayout, names: tuple[str, ...] | None) -> Compiled | None:
     try:
         return Compiled(pack, layout, names)
     except (BrcError, RecursionError):  # a list whose length these unknowns leave open, for one

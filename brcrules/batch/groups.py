@@ -13,7 +13,7 @@ from ..case import Case
 from ..chips import find_chip
 from ..dtypes import DTYPES, SIZES
 from ..errors import BrcError
-from ..evaluate.frame import Frame, aligned_shapes
+from ..evaluate.frame import Frame, aligned_shapes, collapsed_axes
 from ..language.pack import Pack, Prepare
 from ..language.values import Tensor, first_int
 from ..space import chip_params
@@ -39,7 +39,7 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Layout:
+class GroupLayout:
     """What the cases of a group have in common. The narrower its ranges, the less there is to compute."""
 
     rank: int
@@ -81,7 +81,7 @@ class Layout:
 @dataclass(frozen=True)
 class Group:
     rows: Array  # positions among the cases given
-    layout: Layout
+    layout: GroupLayout
     given: dict[Term, Array]
 
 
@@ -144,7 +144,7 @@ def split(pack: Pack, columns: Columns) -> tuple[list[Group], Array]:
 
 def _layout(
     pack: Pack, columns: Columns, rank: int, arrays: Mapping[tuple[str, int, int], Array], empty: bool, volume: Array
-) -> Layout:
+) -> GroupLayout:
     special, inputs, largest = volume.size >= _WORTH_SPECIALISING, range(len(columns.dims)), volume.max()
     most = next(limit for limit in _VOLUMES[0 if special else 2 :] if largest <= limit)
     ranks = tuple((0, rank) if pack.reads_input_ranks else (rank, rank) for _ in inputs)
@@ -157,7 +157,7 @@ def _layout(
             size = 1 << min(bits for bits in (4, 12, 20, 32, 63) if max(-low, high).bit_length() <= bits)
             low, high = -size if low < 0 else 0, size - 1
         params.append((name, pack.is_switch(name), (low, high)))
-    return Layout(rank, (int(special and not empty), most), ranks, dtypes, tuple(params))
+    return GroupLayout(rank, (int(special and not empty), most), ranks, dtypes, tuple(params))
 
 
 def _span(values: Array) -> Range:
@@ -167,14 +167,9 @@ def _span(values: Array) -> Range:
 def _collapse(prepare: Prepare, out: Array, ones: Sequence[Array]) -> tuple[Array, list[Array], Array]:
     """The pre-pass for all cases at once: extents, where each input has extent 1, and the rank that is left."""
     cases = np.arange(out.shape[1])
-    signatures = sum(one.astype(np.int32) << i for i, one in enumerate(ones))
-    merged, kept = np.ones(out.shape, np.int64), np.full(out.shape, -1, np.int32)
-    rank, previous = np.zeros(cases.size, np.intp), np.full(cases.size, -1, np.int32)
-    for extent, signature in zip(out, np.asarray(signatures)):
-        stays = (extent != 1) | (not prepare.drop_ones)
-        rank += stays & ((signature != previous) | (not prepare.merge))
-        previous = np.where(stays, signature, previous)
-        place = np.maximum(rank - 1, 0)
+    merged, full = np.ones(out.shape, np.int64), np.zeros(out.shape, np.int32)
+    patterns = np.asarray(sum((~one).astype(np.int32) << i for i, one in enumerate(ones)))
+    for place, extent, pattern in zip(collapsed_axes(prepare, ones), out, patterns):
         merged[place, cases] *= extent
-        kept[place, cases] = previous
-    return merged, [(kept >> i) & 1 == 1 for i in range(len(ones))], np.maximum(rank, 1)
+        full[place, cases] |= pattern
+    return merged, [(full >> i) & 1 == 0 for i in range(len(ones))], place + 1

@@ -15,7 +15,7 @@ from ..language.pack import Pack
 from ..language.values import Value
 from .arrays import Array
 from .compiled import Compiled, Lookup, run_group
-from .groups import Group, Layout, groups_of_cases
+from .groups import Group, GroupLayout, groups_of_cases
 
 CHUNK = 4096
 WORTH_COMPILING = 48  # cases of one layout; fewer are quicker one by one
@@ -25,7 +25,7 @@ _MOST_LAYOUTS = 1024
 def plan_many(pack: Pack, cases: Iterable[Case]) -> Iterator[Row]:
     """The row that `plan` gives for each case, in order: faster, and in constant memory."""
     source = iter(cases)
-    seen: Counter[Layout] = Counter()
+    seen: Counter[GroupLayout] = Counter()
     while chunk := list(islice(source, CHUNK)):
         rows: dict[int, Row] = {}
         if len(seen) > _MOST_LAYOUTS:

@@ -11,7 +11,7 @@ from ..case import Case
 from ..errors import nearest
 from ..evaluate.host import Evaluation
 from ..evaluate.row import Row, plan_and_trace
-from ..explanation.narrator import Narrator, Scope
+from ..explanation.narrator import Bindings, Narrator
 from ..language.graph import Node
 from ..language.pack import Pack
 from ..language.types import TENSOR
@@ -136,10 +136,10 @@ def _sources(run: Evaluation, field: Node) -> list[Node]:
 
 def _derivation(says: Narrator, node: Node) -> Iterator[str]:
     if node.kind != "table":
-        yield " = ".join([node.name, *says.chain(node.expr, Scope())])
+        yield " = ".join([node.name, *says.chain(node.expr, Bindings())])
         return
     for attempt in (a for a in says.run.attempts if a.node.key in node.parts):
-        name, scope, rule = node.name, Scope(), attempt.node
+        name, scope, rule = node.name, Bindings(), attempt.node
         if attempt.input is not None:
             name = f"{name}[{attempt.input}]"
             scope = scope.binding(node.decl.params[0], says.run.frame.inputs[attempt.input], TENSOR)

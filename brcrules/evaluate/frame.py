@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from ..case import Case, Shape, broadcast_shape, show_shape
 from ..chips import Chip, find_chip
@@ -58,21 +59,34 @@ def aligned_shapes(pack: Pack, case: Case) -> list[Shape]:
     return shapes
 
 
+def collapsed_axes(prepare: Prepare, ones: Sequence[Sequence[Any]]) -> Iterator[Any]:
+    """For each axis, the axis that it becomes part of. `ones` says where each input has extent 1.
+
+    An axis on which all inputs have 1 is dropped, which is to make it part of a neighbour. Neighbours on which
+    the same inputs have 1 are merged. Only operators are used, so that this serves for one case and for arrays.
+    """
+    rank, previous = 0, -1
+    for column in zip(*ones):
+        pattern = sum(one * (1 << i) for i, one in enumerate(column))
+        stays = (pattern != (1 << len(column)) - 1) | (not prepare.drop_ones)
+        rank = rank + (stays & ((pattern != previous) | (not prepare.merge)))
+        previous = previous + stays * (pattern - previous)
+        yield rank - (rank > 0)
+
+
 def collapse(prepare: Prepare, out: Shape, shapes: Sequence[Shape]) -> tuple[Shape, list[Shape]]:
-    """Drop the output's axes of extent 1, and merge neighbouring axes on which the same inputs have extent 1."""
-    columns: list[list[int]] = []
-    previous = None
-    for column in zip(out, *shapes):
-        if prepare.drop_ones and column[0] == 1:
-            continue
-        signature = [extent == 1 for extent in column[1:]]
-        if prepare.merge and signature == previous:
-            columns[-1] = [a * b for a, b in zip(columns[-1], column)]
-        else:
-            columns.append(list(column))
-        previous = signature
-    merged, *inputs = zip(*(columns or [[1] * (len(shapes) + 1)]))
-    return merged, inputs
+    """The output's shape and the inputs' after the pre-pass."""
+    if not prepare.drop_ones and not prepare.merge:
+        return out, list(shapes)
+    places = list(collapsed_axes(prepare, [[extent == 1 for extent in shape] for shape in shapes]))
+
+    def collapsed(shape: Shape) -> Shape:
+        extents = [1] * (places[-1] + 1)
+        for place, extent in zip(places, shape):
+            extents[place] *= extent
+        return tuple(extents)
+
+    return collapsed(out), [collapsed(shape) for shape in shapes]
 
 
 def frame_of(pack: Pack, case: Case) -> Frame:

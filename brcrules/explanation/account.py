@@ -17,7 +17,7 @@ from ..language.pack import Pack
 from ..language.syntax import Expr
 from ..language.types import BOOL, TENSOR
 from ..language.values import Tensor
-from .narrator import Narrator, Scope
+from .narrator import Bindings, Narrator
 
 WIDTH = 100
 _LONGEST = 4000  # characters of one statement
@@ -105,7 +105,7 @@ class _Account:
             if node.kind == "table":
                 yield from self._table(node)
             elif node.kind in ("value", "param") and (self._is_computed(node) or node.key in failed):
-                yield from self._formula(node.name, node.expr, Scope(), 0)
+                yield from self._formula(node.name, node.expr, Bindings(), 0)
         yield from self._kernel()
         yield Line("")
         yield from self._outcome()
@@ -141,7 +141,7 @@ class _Account:
             yield from wrapped(f"parameters{' (* is set)' * bool(case.params)}: {', '.join(listed)}", "  ")
         yield Line("")
 
-    def _formula(self, name: str, expr: Expr, scope: Scope, indent: int) -> Iterator[Line]:
+    def _formula(self, name: str, expr: Expr, scope: Bindings, indent: int) -> Iterator[Line]:
         says = self.says
         taken, kind = says.taken(expr, scope), says.type(expr, scope)
         if taken.kind == "fields":
@@ -169,7 +169,7 @@ class _Account:
         if taken.kind == "apply" and kind != BOOL and indent < 8 and says.budget > 0:
             yield from self._body(taken, scope, indent + 4)
 
-    def _body(self, call: Expr, scope: Scope, indent: int) -> Iterator[Line]:
+    def _body(self, call: Expr, scope: Bindings, indent: int) -> Iterator[Line]:
         decl, inner = self.pack.nodes[call.value].decl, self.says.inside(call, scope, rename=False)
         for name, expr in [*((local.name, local.expr) for local in decl.body), (decl.name, decl.expr)]:
             if expr is not None:
@@ -181,7 +181,7 @@ class _Account:
         attempts = [attempt for attempt in self.run.attempts if attempt.node.key in table.parts]
         for index in dict.fromkeys(attempt.input for attempt in attempts):
             tried = [attempt for attempt in attempts if attempt.input == index]
-            name, scope = table.name, Scope()
+            name, scope = table.name, Bindings()
             if index is not None:
                 x: Tensor = self.run.frame.inputs[index]
                 name, scope = f"{name}[{index}]", scope.binding(table.decl.params[0], x, TENSOR)
@@ -195,7 +195,7 @@ class _Account:
                 yield from self._formula(name, tried[-1].node.expr, scope, 2)
             yield Line("")
 
-    def _attempt(self, attempt: Attempt, scope: Scope, width: int) -> Iterator[Line]:
+    def _attempt(self, attempt: Attempt, scope: Bindings, width: int) -> Iterator[Line]:
         decl = attempt.node.decl
         lead = f"  {'fired' if attempt.test else 'no':5}  {decl.name:{width}}  "
         if decl.when is not None and not attempt.test:
@@ -221,13 +221,13 @@ class _Account:
             test = run.rejects[-1].node.decl.when
             assert test is not None
             yield from wrapped(f"rejected: {row.reason}", tone="bad")
-            yield from wrapped(f"since {self.says.because(test, Scope()) or 'it always fires'}", "    ")
+            yield from wrapped(f"since {self.says.because(test, Bindings()) or 'it always fires'}", "    ")
         for title, claims in (("outside the assumption", run.assumptions), ("BREAKS", run.invariants)):
             for claim in (claim for claim in claims if not claim.holds):
                 assert claim.expr is not None
                 why = f": {summary(claim.message)}" if claim.message else ""
                 yield from wrapped(f"{title} {claim.name}{why}", tone="bad")
-                scope = self.says.with_locals(claim.node, Scope())
+                scope = self.says.with_locals(claim.node, Bindings())
                 yield from wrapped(self.says.failure(claim.expr, scope), "    ")
         for check in reversed({check.name: check for check in reversed(run.checks)}.values()):
             assert check.expr is not None

@@ -27,19 +27,19 @@ _LONGEST_NAME = 40
 
 
 @dataclass(frozen=True)
-class Scope:
+class Bindings:
     """The local names in force. `texts` has what to write for those that the reader has not seen."""
 
     values: Mapping[str, Value | None] = field(default_factory=dict)
     types: Mapping[str, Type] = field(default_factory=dict)
     texts: Mapping[str, str] = field(default_factory=dict)
 
-    def binding(self, name: str, value: Value | None, kind: Type, text: str | None = None) -> Scope:
+    def binding(self, name: str, value: Value | None, kind: Type, text: str | None = None) -> Bindings:
         texts = {**self.texts, name: name if text is None else text}
-        return Scope({**self.values, name: value}, {**self.types, name: kind}, texts)
+        return Bindings({**self.values, name: value}, {**self.types, name: kind}, texts)
 
 
-def _unnamed(scope: Scope, expr: Expr) -> Scope:
+def _unnamed(scope: Bindings, expr: Expr) -> Bindings:
     """The scope with no text for the names that the loops in `expr` bind anew."""
     bound = {name for part in expr.walk() if part.kind == "each" for name in part.value}
     return replace(scope, texts={name: text for name, text in scope.texts.items() if name not in bound})
@@ -63,7 +63,7 @@ class Narrator:
         self.run, self.pack = run, run.pack
         self.budget = limits.EXPANSION_STEPS  # parts are evaluated again; past this, they are shown without numbers
 
-    def value(self, expr: Expr, scope: Scope) -> Value | None:
+    def value(self, expr: Expr, scope: Bindings) -> Value | None:
         lacking = [name for name, value in scope.values.items() if value is None]
         if self.budget < 0 or (lacking and any(e.kind == "local" and e.value in lacking for e in expr.walk())):
             return None
@@ -73,19 +73,19 @@ class Narrator:
         self.budget -= self.run.steps + _OVERHEAD
         return result
 
-    def type(self, expr: Expr, scope: Scope) -> Type:
+    def type(self, expr: Expr, scope: Bindings) -> Type:
         return self.pack.typer.infer(expr, scope.types)
 
-    def spelled(self, expr: Expr, scope: Scope) -> str | None:
+    def spelled(self, expr: Expr, scope: Bindings) -> str | None:
         value = self.value(expr, scope)
         return None if value is None else spell(self.run, self.type(expr, scope), value)
 
-    def written(self, expr: Expr, scope: Scope) -> str:
+    def written(self, expr: Expr, scope: Bindings) -> str:
         """As the pack has it, but for the arguments of the calls that led here."""
         texts = _unnamed(scope, expr).texts
         return show(expr, lambda part: texts.get(part.value) if part.kind == "local" else None)
 
-    def numbers(self, expr: Expr, scope: Scope) -> str:
+    def numbers(self, expr: Expr, scope: Bindings) -> str:
         """With the value of everything that it looks up."""
         whole = expr = self.taken(expr, scope)
 
@@ -101,21 +101,21 @@ class Narrator:
 
         return show(expr, instead)
 
-    def taken(self, expr: Expr, scope: Scope) -> Expr:
+    def taken(self, expr: Expr, scope: Bindings) -> Expr:
         while expr.kind == "if" and (test := self.value(expr.args[0], scope)) is not None:
             expr = expr.args[1 if test else 2]
         return expr
 
-    def chain(self, expr: Expr, scope: Scope) -> list[str]:
+    def chain(self, expr: Expr, scope: Bindings) -> list[str]:
         """The formula, the formula with its numbers and the value, leaving out repeats."""
         if expr.kind == "ref" and (value := self.spelled(expr, scope)):
             return [self.written(expr, scope), value]
         steps = (self.written(expr, scope), self.numbers(expr, scope), self.spelled(expr, scope))
         return [step for step in dict.fromkeys(steps) if step]
 
-    def inside(self, call: Expr, scope: Scope, rename: bool = True) -> Scope:
+    def inside(self, call: Expr, scope: Bindings, rename: bool = True) -> Bindings:
         """The scope of a function's or a record's body. A local that has no value is None."""
-        decl, inner = self.pack.nodes[call.value].decl, Scope()
+        decl, inner = self.pack.nodes[call.value].decl, Bindings()
         for name, arg in zip(decl.params, call.args):
             text = self.written(arg, scope)
             simple = rename and len(text) <= _LONGEST_NAME
@@ -123,13 +123,13 @@ class Narrator:
             inner = inner.binding(name, self.value(arg, scope), self.type(arg, scope), text if simple else None)
         return self.with_locals(call.value, inner)
 
-    def with_locals(self, key: str, scope: Scope) -> Scope:
+    def with_locals(self, key: str, scope: Bindings) -> Bindings:
         for local in self.pack.nodes[key].decl.body:
             assert local.expr is not None
             scope = scope.binding(local.name, self.value(local.expr, scope), self.type(local.expr, scope))
         return scope
 
-    def passes(self, each: Expr, scope: Scope, backwards: bool = False, depth: int = 0) -> Iterator[Scope]:
+    def passes(self, each: Expr, scope: Bindings, backwards: bool = False, depth: int = 0) -> Iterator[Bindings]:
         """The scope of each pass of a comprehension that its filters let through."""
         source, test = each.args[1 + 2 * depth : 3 + 2 * depth]
         kind = self.pack.typer.item_of(source, scope.types)
@@ -140,7 +140,7 @@ class Narrator:
                 deeper = depth + 1 < len(each.value)
                 yield from self.passes(each, inner, backwards, depth + 1) if deeper else [inner]
 
-    def failure(self, test: Expr, scope: Scope) -> str:
+    def failure(self, test: Expr, scope: Bindings) -> str:
         """The very clause that a false condition fails on, with its values."""
         while (test := self.taken(test, scope)).kind == "and":
             clause = next((clause for clause in test.args if self.value(clause, scope) is False), None)
@@ -150,7 +150,7 @@ class Narrator:
         facts = self.relation(test, scope, named=False) or self.because(test, scope)
         return f"needs {self.written(test, scope)}" + (f", but {facts}" if facts else "")
 
-    def because(self, test: Expr, scope: Scope) -> str:
+    def because(self, test: Expr, scope: Bindings) -> str:
         """The facts that make a condition what it is."""
         facts: dict[str, None] = {}
         with suppress(NoValue):
@@ -160,7 +160,7 @@ class Narrator:
                     return "; ".join([*facts][:-1]) + "; ..."
         return "; ".join(facts)
 
-    def relation(self, test: Expr, scope: Scope, named: bool) -> str:
+    def relation(self, test: Expr, scope: Bindings, named: bool) -> str:
         """A comparison turned so that it is true, or "" for anything else."""
         if test.kind != "call" or test.value not in _OPPOSITE or (holds := self.value(test, scope)) is None:
             return ""
@@ -171,7 +171,7 @@ class Narrator:
             sides.append(text if value in (text, None) else f"{text} ({value})" if named else f"{text} = {value}")
         return f" {test.value if holds else _OPPOSITE[test.value]} ".join(sides)
 
-    def _facts(self, test: Expr, scope: Scope) -> Iterator[str]:
+    def _facts(self, test: Expr, scope: Bindings) -> Iterator[str]:
         holds = self.run.present(self.value(test, scope)) is True
         if test.kind == "const":
             return
@@ -194,7 +194,7 @@ class Narrator:
         else:
             yield self.relation(test, scope, named=True) or f"{self.written(test, scope)} is {holds}"
 
-    def _loop_facts(self, test: Expr, scope: Scope, holds: bool) -> Iterator[str]:
+    def _loop_facts(self, test: Expr, scope: Bindings, holds: bool) -> Iterator[str]:
         each = test.args[0]
         element, source = each.args[:2]
         if each.value == (WHOLE,):
@@ -216,7 +216,7 @@ class Narrator:
         if not passed:
             yield f"there is no {self._loops(each, scope)}"
 
-    def _loops(self, each: Expr, scope: Scope) -> str:
+    def _loops(self, each: Expr, scope: Bindings) -> str:
         parts = []
         for k, (name, source, test) in enumerate(zip(each.value, each.args[1::2], each.args[2::2])):
             listed = not k and self.pack.typer.item_of(source, scope.types).kind != "tensor"
@@ -225,7 +225,7 @@ class Narrator:
             parts.append(f"{name} in {items}{only}")
         return " and ".join(parts)
 
-    def found(self, search: Expr, scope: Scope) -> str:
+    def found(self, search: Expr, scope: Bindings) -> str:
         """What made `first` or `last` stop where it did."""
         each = search.args[0]
         test = each.args[-1]

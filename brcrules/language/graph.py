@@ -18,6 +18,7 @@ from ..dtypes import SIZES, dtype_name
 from ..errors import BrcError, nearest
 from . import instructions  # noqa: F401  (registers the kernel's built-ins)
 from .builtins import BUILTINS
+from .mistakes import Mistakes
 from .parse import DECLARING_CALLS, MAY_HOLD
 from .parse_expr import REDUCTIONS
 from .source import PackError
@@ -57,8 +58,8 @@ class Node:
         return self.decl.expr
 
 
-def build_graph(decls: Sequence[Decl]) -> tuple[dict[str, Node], Graph]:
-    nodes = _Resolver(decls).nodes
+def build_graph(decls: Sequence[Decl], mistakes: Mistakes) -> tuple[dict[str, Node], Graph]:
+    nodes = _Resolver(decls, mistakes).nodes
     graph: Graph = nx.DiGraph()
     graph.add_nodes_from(nodes)
     for key, node in nodes.items():
@@ -88,13 +89,20 @@ def _needs(node: Node) -> Iterable[str]:
 
 
 class _Resolver:
-    def __init__(self, decls: Sequence[Decl]) -> None:
+    def __init__(self, decls: Sequence[Decl], mistakes: Mistakes) -> None:
+        self.mistakes = mistakes
         self.nodes: dict[str, Node] = {}
         self.rules: dict[str, Decl] = {}
         self.scopes: dict[str | None, dict[str, str]] = defaultdict(dict)
-        _check_body("pack", decls)
         for decl in decls:
-            self._declare(decl, None)
+            try:
+                _check_body("pack", [decl])
+            except PackError as error:
+                if mistakes.lost.isdisjoint(inner.name for inner in decl.walk()):
+                    mistakes.add(error)
+                mistakes.lost.update(inner.name for inner in decl.walk())
+            else:
+                self._declare(decl, None)
         self._export_sections()
         for key, node in self.nodes.items():
             if node.kind not in ("merge", "prepare"):
@@ -168,6 +176,16 @@ class _Resolver:
         return decl.but(expr=resolve(decl.expr), when=when, options=options, body=body)
 
     def _resolve(self, expr: Expr, scope: dict[str, str], local: frozenset[str]) -> Expr:
+        try:
+            return self._resolved(expr, scope, local)
+        except PackError as error:
+            if self.mistakes.stopped:
+                raise
+            if expr.value not in self.mistakes.lost:
+                self.mistakes.add(error)
+            return Expr("mistake", None, (), expr.span)
+
+    def _resolved(self, expr: Expr, scope: dict[str, str], local: frozenset[str]) -> Expr:
         name = expr.value
         if expr.kind == "name":
             if name in local:

@@ -8,8 +8,9 @@ from pathlib import Path
 from .. import limits
 from ..errors import BrcError, nearest
 from ..files import RULES, decode_text
+from .mistakes import Mistakes
 from .parse import Edit, parse
-from .source import PackError, Source
+from .source import PackError, PackText
 from .syntax import Decl
 
 
@@ -19,7 +20,7 @@ class Tree:
 
     doc: str
     decls: tuple[Decl, ...]
-    sources: tuple[Source, ...]
+    sources: tuple[PackText, ...]
     changes: tuple[str, ...]  # inherited invariants that were replaced or removed
 
 
@@ -41,8 +42,8 @@ def find_pack(name: str, beside: Path = Path()) -> Path:
     raise BrcError(f"there is no pack or file `{name}`; {nearest(name, bundled_packs())}")
 
 
-def read_tree(path: Path, chain: tuple[Path, ...] = ()) -> Tree:
-    file = parse(source := _read(path))
+def read_tree(path: Path, mistakes: Mistakes, chain: tuple[Path, ...] = ()) -> Tree:
+    file = parse(source := _read(path), mistakes)
     tree = Tree("", (), (), ())
     if file.base is not None:
         try:
@@ -54,18 +55,23 @@ def read_tree(path: Path, chain: tuple[Path, ...] = ()) -> Tree:
             raise PackError(file.base.span, "`extends` is circular: " + " -> ".join(p.name for p in (*chain, base)))
         if len(chain) >= limits.EXTENDS_DEPTH:
             raise PackError(file.base.span, f"`extends` goes deeper than the limit of {limits.EXTENDS_DEPTH}")
-        tree = read_tree(base, chain)
+        tree = read_tree(base, mistakes, chain)
     decls = tree.decls
     declared = sum(1 for top in (*decls, *(edit.decl for edit in file.edits if edit.decl)) for _ in top.walk())
     if declared > limits.PACK_DECLARATIONS:
         raise BrcError(f"{source.name} is over the limit of {limits.PACK_DECLARATIONS:,} declarations for a pack")
     for edit in file.edits:
-        decls = _apply(decls, edit, edit.path)
+        try:
+            decls = _apply(decls, edit, edit.path)
+        except PackError as error:
+            if mistakes.lost.isdisjoint([*edit.path, edit.before]):
+                mistakes.add(error)
+            mistakes.lost.add(edit.path[-1])
     changes = _changed_invariants(tree.decls, decls, path.stem)
     return Tree(file.doc, decls, (*tree.sources, source), tree.changes + changes)
 
 
-def _read(path: Path) -> Source:
+def _read(path: Path) -> PackText:
     name = f"rules/{path.relative_to(RULES).as_posix()}" if path.is_relative_to(RULES) else str(path)
     try:
         with path.open("rb") as file:
@@ -74,7 +80,7 @@ def _read(path: Path) -> Source:
         raise BrcError(f"cannot read {name}: {error.strerror}") from None
     if len(data) > limits.PACK_BYTES:
         raise BrcError(f"{name} is over the limit of {limits.PACK_BYTES:,} bytes for a pack")
-    return Source(name, decode_text(data, name).replace("\r\n", "\n").replace("\r", "\n"))
+    return PackText(name, decode_text(data, name).replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def _apply(decls: tuple[Decl, ...], edit: Edit, path: tuple[str, ...]) -> tuple[Decl, ...]:

@@ -14,6 +14,7 @@ from ..errors import BrcError, nearest
 from .constants import constant
 from .graph import UB_BYTES, Node, build_graph
 from .load import Tree, find_pack, read_tree
+from .mistakes import Mistakes
 from .names import number_of
 from .source import PackError
 from .syntax import Expr
@@ -44,21 +45,32 @@ class Kernel:
 class Pack:
     """A rule pack, parsed and checked. Get one from `load`. Only `name`, `doc` and `digest` are public."""
 
-    def __init__(self, name: str, tree: Tree) -> None:
+    def __init__(self, name: str, tree: Tree, mistakes: Mistakes) -> None:
         self.name, self.doc, self.tree = name, tree.doc, tree
         if not tree.decls:
+            mistakes.stop_if_any()
             raise BrcError(f"{name} declares nothing; `brcrules new NAME` writes a pack to start from")
-        self.nodes, self.graph = build_graph(tree.decls)
+        self.nodes, self.graph = build_graph(tree.decls, mistakes)
+        self._needs = self.graph.reverse()
         self.order = self._evaluation_order()
-        self.typer = Typer(self.nodes, self.order)
+        self.typer = Typer(self.nodes, self.order, mistakes)
         self.reads_input_ranks = bool(self.typer.input_ranks)
         self.params = {node.name: node for node in self.of_kind("param")}
-        self.ranges = {n: self._range(p) for n, p in self.params.items() if "within" in p.decl.options}
-        # These are checked against `within` in each case, and the others once, now.
-        self.formula_defaults = frozenset(name for name in self.ranges if not self._default_is_inside(name))
-        self.prepare = self._prepare()
-        self.kernels = [self._kernel(node) for node in self.of_kind("kernel")]
-        self._check_slots()
+        self.ranges: dict[str, tuple[int, int]] = {}
+        self.formula_defaults: frozenset[str] = frozenset()  # checked against `within` in each case, not here
+        for param in (param for param in self.params.values() if "within" in param.decl.options):
+            with mistakes.noted():
+                self.ranges[param.name] = self._range(param)
+                self.formula_defaults |= set() if self._default_is_inside(param.name) else {param.name}
+        with mistakes.noted():
+            self.prepare = self._prepare()
+        self.kernels: list[Kernel] = []
+        for node in self.of_kind("kernel"):
+            with mistakes.noted():
+                self.kernels.append(self._kernel(node))
+        with mistakes.noted():
+            self._check_slots()
+        mistakes.stop_if_any()
         stepwise = {key for kernel in self.kernels for key in kernel.order}
         self.host_order = [key for key in self.order if key not in stepwise]
 
@@ -92,13 +104,7 @@ class Pack:
 
     def needed_by(self, keys: Iterable[str]) -> set[str]:
         """The keys, and every node that they depend on."""
-        found = set(keys)
-        waiting = list(found)
-        while waiting:
-            new = self.graph.pred[waiting.pop()].keys() - found
-            found |= new
-            waiting += new
-        return found
+        return {key for layer in nx.bfs_layers(self._needs, list(keys)) for key in layer}
 
     def exprs(self) -> list[Expr]:
         """Every expression of the pack, at every depth."""
@@ -230,7 +236,10 @@ class Pack:
 
 def load(pack: str | Path) -> Pack:
     """Load and check a pack, by its bundled name (`guide`, `faults/no-guard`) or its path."""
+    mistakes = Mistakes()
     try:
-        return Pack(str(pack), read_tree(find_pack(str(pack))))
+        return Pack(str(pack), read_tree(find_pack(str(pack)), mistakes), mistakes)
+    except PackError as error:
+        mistakes.stop_at(error)
     except RecursionError:
         raise BrcError(f"{pack} is over the limit on nesting: too many calls and brackets inside each other") from None

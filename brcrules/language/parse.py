@@ -6,11 +6,13 @@ import ast
 import inspect
 import re
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..errors import nearest
+from .mistakes import Mistakes
 from .parse_expr import parse_expr, span_of
-from .source import PackError, Source, Span
+from .source import PackError, PackText, Span
 from .syntax import Decl, Expr
 from .types import WIDTHS
 
@@ -62,23 +64,47 @@ class PackFile:
     edits: list[Edit]
 
 
-def parse(source: Source) -> PackFile:
+def parse(source: PackText, mistakes: Mistakes) -> PackFile:
     doc, statements = _split_doc(_python_tree(source).body)
     base, edits = None, []
     for statement in statements:
-        match statement:
-            case ast.Expr(value=ast.Call(func=ast.Name(id="extends"), args=[ast.Constant(value=str()) as name])):
-                if base is not None:
-                    raise PackError(span_of(source, statement), "a pack can extend only one other")
-                base = parse_expr(source, name)
-            case ast.Delete(targets=targets):
-                edits += [Edit("remove", _path(source, t), span_of(source, t)) for t in targets]
-            case _:
-                edits.append(_edit(source, statement))
+        try:
+            match statement:
+                case ast.Expr(value=ast.Call(func=ast.Name(id="extends"), args=[ast.Constant(value=str()) as name])):
+                    if base is not None:
+                        raise PackError(span_of(source, statement), "a pack can extend only one other")
+                    base = parse_expr(source, name)
+                case ast.Delete(targets=targets):
+                    edits += [Edit("remove", _path(source, t), span_of(source, t)) for t in targets]
+                case _:
+                    edits.append(_edit(source, statement))
+        except PackError as error:
+            mistakes.add(error)
+            mistakes.lost.update(_names_defined(statement))
+            _note_inner_mistakes(source, statement, mistakes)
     return PackFile(doc, base, edits)
 
 
-def _python_tree(source: Source) -> ast.Module:
+def _names_defined(statement: ast.stmt) -> Iterator[str]:
+    for node in ast.walk(statement):
+        if isinstance(node, ast.FunctionDef):
+            yield node.name
+        elif isinstance(node, (ast.Name, ast.Attribute)) and isinstance(node.ctx, ast.Store):
+            yield node.id if isinstance(node, ast.Name) else node.attr
+
+
+def _note_inner_mistakes(source: PackText, block: ast.stmt, mistakes: Mistakes) -> None:
+    """Reading a `def` ends at its first mistake, so each of its lines is then tried alone."""
+    for statement in block.body if isinstance(block, ast.FunctionDef) else ():
+        with mistakes.noted():
+            if isinstance(statement, ast.Return) and statement.value:
+                parse_expr(source, statement.value)
+            elif not isinstance(statement, ast.Expr):
+                _edit(source, statement)
+        _note_inner_mistakes(source, statement, mistakes)
+
+
+def _python_tree(source: PackText) -> ast.Module:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -103,7 +129,7 @@ def _split_doc(body: list[ast.stmt]) -> tuple[str, list[ast.stmt]]:
     return "", body
 
 
-def _path(source: Source, target: ast.expr) -> tuple[str, ...]:
+def _path(source: PackText, target: ast.expr) -> tuple[str, ...]:
     names: list[str] = []
     while isinstance(target, ast.Attribute):
         names.append(target.attr)
@@ -113,7 +139,7 @@ def _path(source: Source, target: ast.expr) -> tuple[str, ...]:
     return (target.id, *reversed(names))
 
 
-def _edit(source: Source, statement: ast.stmt) -> Edit:
+def _edit(source: PackText, statement: ast.stmt) -> Edit:
     match statement:
         case ast.Assign(targets=[target], value=value):
             return _assignment(source, target, None, value)
@@ -132,7 +158,7 @@ def _edit(source: Source, statement: ast.stmt) -> Edit:
     raise PackError(span_of(source, statement), "this statement is not part of the rule language", hint)
 
 
-def _width(source: Source, annotation: ast.expr) -> str:
+def _width(source: PackText, annotation: ast.expr) -> str:
     name = annotation.id if isinstance(annotation, ast.Name) else ""
     if name not in (known := (*WIDTHS, "name", "bool")):
         short = name.removesuffix("_t").replace("uint", "u").replace("int", "i")
@@ -140,7 +166,7 @@ def _width(source: Source, annotation: ast.expr) -> str:
     return name
 
 
-def _assignment(source: Source, target: ast.expr, width: str | None, value: ast.expr) -> Edit:
+def _assignment(source: PackText, target: ast.expr, width: str | None, value: ast.expr) -> Edit:
     path, span = _path(source, target), span_of(source, target)
     expr, action = parse_expr(source, value), "add"
     if expr.kind == "call" and expr.value == "override":
@@ -179,7 +205,7 @@ def _keywords(call: Expr, positional: str | None, allowed: tuple[str, ...]) -> d
     return dict(zip(call.keywords, call.args[count:]))
 
 
-def _definition(source: Source, node: ast.FunctionDef) -> Edit:
+def _definition(source: PackText, node: ast.FunctionDef) -> Edit:
     start = span_of(source, node)
     span = Span(source, start.line, start.column + 4, start.line, start.column + 4 + len(node.name))
     kind, action, options = "function", "add", {}

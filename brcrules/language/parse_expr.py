@@ -6,7 +6,7 @@ import ast
 from typing import Any
 
 from .. import limits
-from .source import PackError, Source, Span
+from .source import PackError, PackText, Span
 from .syntax import Expr
 
 REDUCTIONS = ("any", "all", "sum", "prod", "min", "max", "first", "last")
@@ -29,7 +29,7 @@ _INSTEAD: dict[type, str] = {
 }
 
 
-def span_of(source: Source, node: Any) -> Span:
+def span_of(source: PackText, node: Any) -> Span:
     def column(line: int, offset: int) -> int:  # Python counts UTF-8 bytes
         text = source.lines[line - 1]
         return offset if text.isascii() else len(text.encode()[:offset].decode(errors="ignore"))
@@ -38,7 +38,7 @@ def span_of(source: Source, node: Any) -> Span:
     return Span(source, node.lineno, start, node.end_lineno, end)
 
 
-def parse_expr(source: Source, node: ast.expr, depth: int = 0) -> Expr:
+def parse_expr(source: PackText, node: ast.expr, depth: int = 0) -> Expr:
     span = span_of(source, node)
     if depth > limits.PACK_NESTING:
         raise PackError(span, f"this expression nests deeper than the limit of {limits.PACK_NESTING}", "name its parts")

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 
 from rich.cells import cell_len
 
+from .. import limits
 from ..errors import BrcError
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class PackText:
     name: str
     text: str = field(repr=False)
     lines: list[str] = field(init=False, repr=False)
@@ -23,7 +24,7 @@ class Source:
 class Span:
     """Lines count from 1 and columns, in characters, from 0."""
 
-    source: Source
+    source: PackText
     line: int
     column: int
     end_line: int
@@ -44,11 +45,15 @@ class Span:
 
 
 class PackError(BrcError):
-    """A mistake in a pack, with its file, line and column."""
+    """A mistake in a pack, with its file, line and column. `others` has any that come later in the text."""
+
+    others: tuple[PackError, ...] = ()
 
     def __init__(self, span: Span, message: str, hint: str = "") -> None:
         super().__init__(span, message, hint)
         self.span, self.message, self.hint = span, message, hint
 
     def __str__(self) -> str:
-        return f"{self.span}: {self.message}\n{self.span.excerpt()}" + (f"\n  hint: {self.hint}" if self.hint else "")
+        text = f"{self.span}: {self.message}\n{self.span.excerpt()}" + (f"\n  hint: {self.hint}" if self.hint else "")
+        text += "".join(f"\nerror: {other}" for other in self.others[: limits.PACK_MISTAKES - 1])
+        return text + "\nThere are more mistakes than these." * (len(self.others) >= limits.PACK_MISTAKES)

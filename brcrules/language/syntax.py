@@ -27,6 +27,7 @@ class Expr:
     and, or  the clauses
     call     `value` is a built-in or an operator; the last args go by `keywords` until names are resolved
     apply    a call of the pack's own function or record, whose key is `value`
+    mistake  stands for a part that is wrong, while the rest of the pack is checked
     """
 
     kind: str

@@ -8,6 +8,7 @@ from .. import limits
 from ..errors import nearest
 from .builtins import BUILTINS
 from .graph import Node
+from .mistakes import Mistakes
 from .source import PackError
 from .syntax import Decl, Expr
 from .types import (
@@ -33,16 +34,21 @@ _SCALARS = ("int", "bool", "name", "dtype")
 class Typer:
     """`types` has each node's type. A function has one for each way in which it is called."""
 
-    def __init__(self, nodes: dict[str, Node], order: list[str]) -> None:
-        self.nodes = nodes
+    def __init__(self, nodes: dict[str, Node], order: list[str], mistakes: Mistakes | None = None) -> None:
+        self.nodes, self._mistakes = nodes, mistakes or Mistakes()
         self.types: dict[str, Type] = {"inputs": list_of(INPUT), "out": OUTPUT, "axes": INTS, "skip": ACTION}
         self.input_ranks: list[Expr] = []  # each `x.rank` whose `x` may be an input
         self._calls: dict[tuple[str, tuple[Type, ...]], Type] = {}
         self._depth = 0
         self._unsure = False  # whether `nothing` stands for an argument that could be anything
         for key in order:
-            self._node(nodes[key])
+            self._depth = 0
+            with self._mistakes.noted():
+                self._node(nodes[key])
+            if self._mistakes.found:
+                self.types.setdefault(key, NOTHING)  # which passes for any type, so that no mistake follows from it
         self._check_uncalled()
+        self._mistakes.stop_if_any()
 
     def _check_uncalled(self) -> None:
         """No call says what the arguments are. `nothing` passes for any type, so the rest is still checked."""
@@ -50,7 +56,9 @@ class Typer:
         self._unsure = True
         for node in self.nodes.values():
             if node.kind in ("function", "record") and node.key not in called:
-                self._result(node.decl, (NOTHING,) * len(node.decl.params))
+                self._depth = 0
+                with self._mistakes.noted():
+                    self._result(node.decl, (NOTHING,) * len(node.decl.params))
         self._calls, self._unsure = calls, False
 
     def _node(self, node: Node) -> None:
@@ -72,8 +80,11 @@ class Typer:
             self.expect(node.expr, ACTION if node.kind == "program" else BOOL, self.locals_of(decl, ()))
         elif node.kind == "kernel" and "allowance" in decl.options:
             self.expect(decl.options["allowance"], INT, {})
-        if node.kind == "param" and self.types[node.key] not in (INT, BOOL):
+        if node.kind == "param" and self.types[node.key] not in (INT, BOOL) and not self._is_lost(self.types[node.key]):
             raise PackError(node.expr.span, "a parameter is an integer or a condition")
+
+    def _is_lost(self, found: Type) -> bool:
+        return found == NOTHING and bool(self._mistakes.found)
 
     def _stored(self, decl: Decl, found: Type) -> Type:
         wanted = "int" if decl.width in WIDTHS else decl.width
@@ -103,6 +114,8 @@ class Typer:
             return BOOL if isinstance(expr.value, bool) else INT
         if kind == "symbol":
             return Type("name", names=frozenset([expr.value]))
+        if kind == "mistake":
+            return NOTHING
         if kind == "dtype":
             return DTYPE
         if kind in ("local", "ref"):
@@ -151,7 +164,8 @@ class Typer:
 
     def _list(self, expr: Expr, local: Locals) -> Type:
         found = [self.infer(arg, local) for arg in expr.args]
-        if any(t.leaf == NOTHING for t in found) and all(t.leaf in (ACTION, NOTHING) for t in found) and self._unsure:
+        unsure = self._unsure or self._mistakes.found
+        if any(t.leaf == NOTHING for t in found) and all(t.leaf in (ACTION, NOTHING) for t in found) and unsure:
             return NOTHING  # it may be a list of transfers
         if found and all(t.leaf == ACTION for t in found):
             return ACTION  # a list of transfers runs them in order
@@ -182,9 +196,10 @@ class Typer:
         if key not in self._calls:
             self._depth += 1
             if self._depth > limits.CALL_DEPTH:
-                raise PackError(expr.span, f"calls nest deeper than the limit of {limits.CALL_DEPTH}")
+                self._mistakes.stop_at(PackError(expr.span, f"calls nest deeper than the limit of {limits.CALL_DEPTH}"))
             if len(self._calls) > limits.LIST_LENGTH:
-                raise PackError(expr.span, f"calls expand past the limit of {limits.LIST_LENGTH:,} signatures")
+                message = f"calls expand past the limit of {limits.LIST_LENGTH:,} signatures"
+                self._mistakes.stop_at(PackError(expr.span, message))
             self._calls[key] = self._result(self.nodes[expr.value].decl, key[1])
             self._depth -= 1
         return self._calls[key]
@@ -220,9 +235,16 @@ class Typer:
         if both.leaf.kind not in (*_SCALARS, "tensor", "nothing"):
             raise PackError(expr.span, f"{both} cannot be compared")
         for literal in (e for e in (args[1], *args[1].args) if e.kind == "symbol" and args[1].kind != "if"):
-            if literal.value not in left.leaf.names and args[0].kind == "ref":
+            if literal.value not in left.leaf.names and args[0].kind == "ref" and self._is_sure(args[0].value):
                 raise PackError(literal.span, f'this is never "{literal.value}"', nearest(literal.value, left.names))
         return BOOL
+
+    def _is_sure(self, key: str) -> bool:
+        """Whether all the names that a node can give are known. A part with a mistake might give any."""
+        node = self.nodes.get(key)
+        if node is None or not self._mistakes.found:
+            return True
+        return node.kind == "table" and all(self.nodes[rule].expr.kind == "symbol" for rule in node.parts)
 
 
 def _check_size(expr: Expr, found: Type) -> None:

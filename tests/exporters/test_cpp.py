@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from quick import invoke, suite_for
 from random_packs import pack_of, random_case, random_pack
-from support import golden, write_pack
+from support import ROOT, golden, write_pack
 
 import brcrules
 from brcrules import BrcError, Case, export, load
@@ -275,3 +275,22 @@ def test_bad_usage(arguments, says):
     done = invoke("export", "--to", "cpp", *arguments)
     assert (done.returncode, done.stdout) == (2, "")
     assert says in done.stderr
+
+
+def test_the_manuals_example_compiles_beside_the_names_of_cann(tmp_path):
+    header = export(load("guide"), "cpp")
+    (tmp_path / "guide.hpp").write_text(header, encoding="utf-8")
+    example = (ROOT / "docs/export.md").read_text(encoding="utf-8").split("```cpp\n")[1].split("```")[0]
+    include, _, manual = example.partition("\n")
+    comment = "\n".join(line[2:] for line in header.splitlines() if line.startswith("//     "))
+    (tmp_path / "use.cpp").write_text(f"""
+        #include <cstdint>
+        namespace ge {{ using Status = uint32_t; struct Tensor; struct Input; struct Result; struct Params; }}
+        using namespace ge;
+        {include}
+        void report(const char*);
+        template <class T> void launch(int64_t, const T&) {{}}
+        void from_the_manual() {{ {manual} }}
+        void from_the_header() {{ {comment} }}
+    """)
+    compile_cpp("-fsyntax-only", tmp_path / "use.cpp")

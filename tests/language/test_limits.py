@@ -76,9 +76,9 @@ def test_long_chains_of_extends(tmp_path):
     for k in range(40):
         write_pack(tmp_path, f"extends('p{k + 1}')", f"p{k}")
     write_pack(tmp_path, "v = 1", "p40")
-    assert "v" in load(tmp_path / "p10.brc").nodes
+    assert "v" in load(tmp_path / "p9.brc").nodes
     with pytest.raises(BrcError, match="limit of 32"):
-        load(tmp_path / "p0.brc")
+        load(tmp_path / "p8.brc")  # a chain of 33
 
 
 def test_binary_noise(tmp_path):

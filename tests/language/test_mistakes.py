@@ -148,3 +148,35 @@ def test_habits_from_cpp_get_a_hint(tmp_path, text, hint):
     with pytest.raises(PackError) as caught:
         load(write_pack(tmp_path, text))
     assert hint in str(caught.value)
+
+
+SEVERAL = """
+a = 1 / 2
+b = a + 1
+c = missing + other
+d: i64 = out.numel > 1
+@table
+def t():
+    x = rule("x", when=out.numel)
+    y = rule("y")
+def f(n):
+    p = n & 1
+    return ~p
+e = f(c) + b + d + int(t == "x") + int(t == "z")
+f = override(2)
+del nothing
+"""
+
+
+def test_all_mistakes_are_shown_in_order_and_none_that_follows_from_another(tmp_path):
+    with pytest.raises(PackError) as caught:
+        load(write_pack(tmp_path, SEVERAL))
+    errors = [caught.value, *caught.value.others]
+    assert [error.span.line for error in errors] == [2, 4, 4, 5, 8, 11, 12, 13, 15]
+    assert all(error.message in str(caught.value) for error in errors)
+
+
+def test_a_flood_of_mistakes_is_cut_short(tmp_path):
+    with pytest.raises(PackError) as caught:
+        load(write_pack(tmp_path, "\n".join(f"v{k} = w{k}" for k in range(500))))
+    assert str(caught.value).count("unknown name") == 20 and "more mistakes" in str(caught.value)

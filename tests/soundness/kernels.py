@@ -61,7 +61,8 @@ LOADS = [
     ("copy_in(slots[x], x, start_in(x)@offset@, length@length@)", "dense(x)"),
     ("duplicate(slots[x], x, start_in(x)@offset@, length@length@)", "single(x)"),
     (
-        "[copy_in(spare, x, start_in(x), length@length@), ub_copy(slots[x], x, spare, up(length, 32 // x.size)@copied@)]",
+        "[copy_in(spare, x, start_in(x), length@length@), "
+        "ub_copy(slots[x], x, spare, up(length, 32 // x.size)@copied@)]",
         "dense(x)",
     ),
     (

@@ -72,7 +72,9 @@ def check_diff(first, second, space, cases):
         if ours.status != theirs.status:
             different["status"] = case
         else:
-            different |= {name: case for name in {*ours.plan, *theirs.plan} if ours.plan.get(name) != theirs.plan.get(name)}
+            different |= {
+                name: case for name in {*ours.plan, *theirs.plan} if ours.plan.get(name) != theirs.plan.get(name)
+            }
     outcome = Outcome()
     try:
         with without_sampling():

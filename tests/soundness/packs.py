@@ -86,6 +86,7 @@ def _finished(rng, draft):
             runs.append((row, host))
     if not runs or _first_step_fails(runs[0][1]):
         return None
+    draft.fields = {name: kind for name, kind in draft.fields.items() if all(name in row.plan for row, _ in runs)}
     excuse_failures(rng, draft, failures)
     if pack.kernels and rng.random() < 0.85:
         add_slip(rng, draft, runs)

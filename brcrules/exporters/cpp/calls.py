@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from ...language.builtins import BUILTINS
 from ...language.source import PackError
@@ -13,11 +12,9 @@ from ...language.types import INT64, WIDTHS
 from ...symbolic.operators import OPERATORS
 from . import kinds as K
 from .kinds import Kind
+from .printer import Printer
 from .text import literal, quoted
-from .unit import AND, ATOM, COMPARE, OR, PRODUCT, SUM, UNARY, Code, Scope
-
-if TYPE_CHECKING:
-    from .expressions import Printer
+from .unit import AND, ATOM, COMPARE, OR, PRODUCT, SUM, UNARY, Code, CodeScope
 
 _OPERATORS = {"+": "add", "-": "sub", "*": "mul", "//": "div", "%": "mod", "cdiv": "cdiv", "min": "min", "max": "max"}
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
@@ -113,7 +110,7 @@ _ARITHMETIC: dict[str, Callable[..., Code]] = {
 }
 
 
-def call(p: Printer, expr: Expr, scope: Scope) -> Code:
+def call(p: Printer, expr: Expr, scope: CodeScope) -> Code:
     name, args = expr.value, expr.args
     if name in ("not", "int"):
         return (negated if name == "not" else as_int)(p.condition(args[0], scope))
@@ -157,7 +154,7 @@ def _compare(p: Printer, name: str, a: Code, b: Code) -> Code:
     return Code(f"{a.at(level)} {name} {b.at(level)}", K.BOOL, COMPARE)
 
 
-def _member(p: Printer, expr: Expr, scope: Scope) -> Code:
+def _member(p: Printer, expr: Expr, scope: CodeScope) -> Code:
     wanted, (left, right) = expr.value == "in", expr.args
     item = p.code(left, scope)
     if right.kind == "list" and right.args and item.lasting and all(map(p.is_constant, right.args)):

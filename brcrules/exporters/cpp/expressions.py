@@ -15,8 +15,9 @@ from . import kinds as K
 from .calls import call, fitted, number, width_type
 from .kinds import Kind
 from .loops import loop_body, loop_call, needs_loop
+from .printer import Printer
 from .text import Names, identifier, quoted
-from .unit import AND, ATOM, CHOICE, COMPARE, OR, Code, Facts, Scope, Unit, facts_of
+from .unit import AND, ATOM, CHOICE, COMPARE, OR, Code, CodeScope, Facts, facts_of
 
 
 @dataclass(frozen=True)
@@ -33,37 +34,23 @@ class Calls:
 Signature = tuple[str, tuple[Kind, ...]]
 
 
-class Printer(Unit):
+class ExpressionPrinter(Printer):
     def __init__(self, pack: Pack, known: Mapping[Signature, Calls]) -> None:
         super().__init__(pack)
-        self.pack, self.known = pack, known
+        self.known = known
         self.calls: dict[Signature, Calls] = {}
         self.symbols: dict[str, str] = {}
         self.flags: dict[str, str] = {}  # for a node that only some paths define, the condition that this one does
         self.names: dict[str, str] = {}  # of the nodes
-        self.constants: dict[str, int] = {}
-        self.values = {
-            "inputs": Code("inputs", K.one_per(K.INPUTS, K.INPUT), lasting=True),
-            "out": Code("out", K.OUTPUT, lasting=True),
-            "axes": Code("axes", K.one_per(K.AXES, K.AXIS), borrowed=True, lasting=True),
-        }
         self._enumerators = Names()
         self._printed: dict[tuple[str, Calls], Code] = {}
 
-    def code(self, expr: Expr, scope: Scope) -> Code:
+    def code(self, expr: Expr, scope: CodeScope) -> Code:
         code: Code = getattr(self, f"_{expr.kind}")(expr, scope)
         if code.kind.cells > limits.EXPORT_LIST_ITEMS:
             message = f"in C++ this list needs room for more than the limit of {limits.EXPORT_LIST_ITEMS:,} items"
             raise PackError(expr.span, message, "bound the lengths of its ranges with `min`")
         return code
-
-    def typed(self, expr: Expr, scope: Scope, kind: Kind) -> Code:
-        """An expression that the pack's type checker has found to be of this sort."""
-        code = self.code(expr, scope)
-        return code if code.kind.sort == kind.sort else self.convert(code, kind)
-
-    def condition(self, expr: Expr, scope: Scope) -> Code:
-        return self.typed(expr, scope, K.BOOL)
 
     def stored(self, decl: Decl, code: Code) -> Code:
         """The value, checked against its declared width."""
@@ -74,9 +61,6 @@ class Printer(Unit):
         reason = quoted(f"an item of `{decl.name}` does not fit {decl.width}")
         return replace(code, text=f"fit_each<{width_type(decl.width)}>({code.text}, {reason})", lasting=False)
 
-    def is_constant(self, expr: Expr) -> bool:
-        return expr.kind in ("const", "symbol", "dtype") or (expr.kind == "ref" and expr.value in self.constants)
-
     def is_defined(self, node: Node, facts: Facts) -> bool:
         if node.key not in self.flags or node.key in facts:
             return True
@@ -85,21 +69,21 @@ class Printer(Unit):
         inside = node.block is None or self.is_defined(self.pack.nodes[node.block], facts)
         return inside and facts.issuperset(facts_of(node.decl.when))
 
-    def _const(self, expr: Expr, scope: Scope) -> Code:
+    def _const(self, expr: Expr, scope: CodeScope) -> Code:
         return number(expr.value)
 
-    def _symbol(self, expr: Expr, scope: Scope) -> Code:
+    def _symbol(self, expr: Expr, scope: CodeScope) -> Code:
         if expr.value not in self.symbols:
             self.symbols[expr.value] = self._enumerators.claim(expr.value)
         return Code(f"Name::{self.symbols[expr.value]}", K.NAME)
 
-    def _dtype(self, expr: Expr, scope: Scope) -> Code:
+    def _dtype(self, expr: Expr, scope: CodeScope) -> Code:
         return Code(f"DType::{identifier(expr.value)}", K.DTYPE)
 
-    def _local(self, expr: Expr, scope: Scope) -> Code:
+    def _local(self, expr: Expr, scope: CodeScope) -> Code:
         return scope.variables[expr.value]
 
-    def _ref(self, expr: Expr, scope: Scope) -> Code:
+    def _ref(self, expr: Expr, scope: CodeScope) -> Code:
         if expr.value not in self.values:
             raise PackError(expr.span, "a plan cannot depend on a kernel's transfers when it is exported")
         code = self.values[expr.value]
@@ -107,7 +91,7 @@ class Printer(Unit):
             return code
         return Code(f"need({self.flags[expr.value]}, {code.text})", code.kind.or_zero(), lasting=True)
 
-    def _attr(self, expr: Expr, scope: Scope) -> Code:
+    def _attr(self, expr: Expr, scope: CodeScope) -> Code:
         owner, name = self.code(expr.args[0], scope), expr.value
         if owner.kind.fields:
             member = self.record(owner.kind)[1][name]
@@ -119,7 +103,7 @@ class Printer(Unit):
             kind = replace(kind, lo=1)
         return Code(f"{owner.at(ATOM)}.{name}", kind, borrowed=bool(kind.item), lasting=owner.lasting)
 
-    def _index(self, expr: Expr, scope: Scope) -> Code:
+    def _index(self, expr: Expr, scope: CodeScope) -> Code:
         items, index = (self.code(arg, scope) for arg in expr.args)
         if index.kind.sort == "tensor":
             index = Code(f"{index.at(ATOM)}.index", K.attribute(index.kind, "index"))
@@ -132,7 +116,7 @@ class Printer(Unit):
             return Code(f"{items.at(ATOM)}[{index.text}]", item, lasting=items.lasting)
         return Code(f"at({items.text}, {index.text})", item.or_zero())
 
-    def _slice(self, expr: Expr, scope: Scope) -> Code:
+    def _slice(self, expr: Expr, scope: CodeScope) -> Code:
         items, ends = self.code(expr.args[0], scope), []
         for end, absent in zip(expr.args[1:], ("0", "")):
             code = Code(absent, K.COUNT) if end.absent else self.typed(end, scope, K.INT)
@@ -140,7 +124,7 @@ class Printer(Unit):
         text = f"slice({', '.join(filter(None, [items.text, *ends]))})"
         return Code(text, replace(items.kind, lo=0, per=""), borrowed=True, lasting=items.lasting)
 
-    def _list(self, expr: Expr, scope: Scope) -> Code:
+    def _list(self, expr: Expr, scope: CodeScope) -> Code:
         if len(expr.args) > limits.LIST_LENGTH:
             raise PackError(expr.span, f"this list is over the limit of {limits.LIST_LENGTH:,} items")
         items = [self.code(arg, scope) for arg in expr.args]
@@ -148,35 +132,35 @@ class Printer(Unit):
         texts = ", ".join(self.convert(code, item).text for code in items)
         return Code(f"list<{self.type(item)}>({texts})", K.list_of(item, len(items), len(items)))
 
-    def _fields(self, expr: Expr, scope: Scope) -> Code:
+    def _fields(self, expr: Expr, scope: CodeScope) -> Code:
         return self.build_record({n: self.code(arg, scope) for n, arg in zip(expr.keywords, expr.args)}, scope.owner)
 
-    def _if(self, expr: Expr, scope: Scope) -> Code:
+    def _if(self, expr: Expr, scope: CodeScope) -> Code:
         test = self.condition(expr.args[0], scope)
         sides = self.code(expr.args[1], scope.knowing(expr.args[0])), self.code(expr.args[2], scope)
         kind = K.join(*(side.kind for side in sides))
         a, b = (self.convert(side, kind) for side in sides)
         return Code(f"{test.at(OR)} ? {a.at(OR)} : {b.text}", K.join(a.kind, b.kind), CHOICE, a.narrow and b.narrow)
 
-    def _and(self, expr: Expr, scope: Scope) -> Code:
+    def _and(self, expr: Expr, scope: CodeScope) -> Code:
         clauses = []
         for arg in expr.args:
             clauses.append(self.condition(arg, scope))
             scope = scope.knowing(arg)
         return clauses[0] if len(clauses) == 1 else Code(" && ".join(c.at(AND) for c in clauses), K.BOOL, AND)
 
-    def _or(self, expr: Expr, scope: Scope) -> Code:
+    def _or(self, expr: Expr, scope: CodeScope) -> Code:
         return Code(" || ".join(self.condition(arg, scope).at(COMPARE) for arg in expr.args), K.BOOL, OR)
 
-    def _call(self, expr: Expr, scope: Scope) -> Code:
+    def _call(self, expr: Expr, scope: CodeScope) -> Code:
         return call(self, expr, scope)
 
-    def _each(self, expr: Expr, scope: Scope) -> Code:
+    def _each(self, expr: Expr, scope: CodeScope) -> Code:
         return loop_call(self, expr, scope)
 
     _reduce = _each
 
-    def _apply(self, expr: Expr, scope: Scope) -> Code:
+    def _apply(self, expr: Expr, scope: CodeScope) -> Code:
         arguments = [self.owned(self.code(arg, scope)) for arg in expr.args]
         here = Calls(tuple(code.kind for code in arguments), scope.facts)
         signature = expr.value, tuple(kind.widest() for kind in here.arguments)
@@ -191,7 +175,7 @@ class Printer(Unit):
 
     def _function(self, node: Node, calls: Calls) -> Code:
         decl = node.decl
-        scope = Scope(decl.name, calls.facts)
+        scope = CodeScope(decl.name, calls.facts)
         read = set().union(*(free_locals(expr) for inner in decl.walk() for expr in inner.exprs()))
         params, lines = [], []
         for param, kind in zip(decl.params, calls.arguments):

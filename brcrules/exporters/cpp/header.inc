@@ -1,11 +1,11 @@
 $intro
 //
-//     using namespace $namespace;
+//     namespace tiler = $namespace;  // CANN has a Status of its own, so avoid `using namespace`
 //     const int64_t a[] = {255, 8193}, b[] = {8193};
-//     const Input inputs[] = {{a, 2, DType::float16}, {b, 1, DType::float16}};
-//     Tiling tiling;
-//     const Result result = tile(inputs, 2, Params{}, tiling);
-//     if (result.status != Status::kOk) report(result.reason);
+//     const tiler::Input inputs[] = {{a, 2, tiler::DType::float16}, {b, 1, tiler::DType::float16}};
+//     tiler::Tiling tiling;
+//     const tiler::Result result = tiler::tile(inputs, 2, tiler::Params{}, tiling);
+//     if (result.status != tiler::Status::kOk) report(result.reason);
 
 #ifndef $guard
 #define $guard

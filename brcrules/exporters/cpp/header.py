@@ -13,8 +13,8 @@ from ...language.pack import Pack
 from ...language.printer import show
 from .support import helpers_for, template
 from .text import block, comment, folded, identifier, literal, quoted, spaced
-from .tiler import Tiler, print_tiler
-from .tiling import Tiling
+from .tiler import TilerClass, print_tiler
+from .tiling import TilingStruct
 
 
 def to_cpp(pack: Pack, params: Mapping[str, int], main: bool, namespace: str | None) -> str:
@@ -24,7 +24,7 @@ def to_cpp(pack: Pack, params: Mapping[str, int], main: bool, namespace: str | N
     elif any(identifier(part) != part or part == "main" for part in namespace.split("::")):
         raise BrcError(f"`{namespace}` cannot name a C++ namespace; write one such as `optiling::add`")
     tiler = print_tiler(pack, {name: bool(v) if pack.is_switch(name) else int(v) for name, v in params.items()})
-    tiling = Tiling(tiler)
+    tiling = TilingStruct(tiler)
     body = tiler.lines(tiling.top.stores)
     origin = f"The host tiler of {title} ({pack.digest[:12]}), from `brcrules export`. Edit the pack, not this file."
     text = template(
@@ -57,14 +57,14 @@ def _dtypes() -> list[str]:
     return spaced([enum, table, block("constexpr int64_t size_of(DType dtype)", sizes)])
 
 
-def _names(tiler: Tiler) -> list[str]:
+def _names(tiler: TilerClass) -> list[str]:
     cases = [f"case Name::{member}: return {quoted(text)};" for text, member in tiler.symbols.items()]
     enum = ["// The pack's quoted names.", f"enum class Name : int32_t {{ {', '.join(tiler.symbols.values())} }};"]
     spell = block("constexpr const char* to_string(Name name)", [*block("switch (name)", cases), 'return "";'])
     return spaced([enum, spell if cases else []])
 
 
-def _params(tiler: Tiler) -> list[str]:
+def _params(tiler: TilerClass) -> list[str]:
     pack, members = tiler.pack, []
     for name, node in pack.params.items():
         typed, default = "bool" if pack.is_switch(name) else "int64_t", tiler.defaults[name]
@@ -76,7 +76,7 @@ def _params(tiler: Tiler) -> list[str]:
     return block("struct Params", members, "};")
 
 
-def _driver_tables(tiler: Tiler, tiling: Tiling) -> list[str]:
+def _driver_tables(tiler: TilerClass, tiling: TilingStruct) -> list[str]:
     sets = []
     for name, member in tiler.params.items():
         switch = tiler.pack.is_switch(name)

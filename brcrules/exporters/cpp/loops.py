@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import TYPE_CHECKING
 
 from ... import limits
 from ...language.graph import free_locals
@@ -14,11 +13,9 @@ from ...language.types import INT64
 from . import kinds as K
 from .calls import as_int, function, negated, number, operate, range_of
 from .kinds import Kind
+from .printer import Printer
 from .text import block, guarded, quoted
-from .unit import Code, Scope
-
-if TYPE_CHECKING:
-    from .expressions import Printer
+from .unit import Code, CodeScope
 
 
 def needs_loop(expr: Expr) -> bool:
@@ -26,7 +23,7 @@ def needs_loop(expr: Expr) -> bool:
     return expr.kind == "each" or (expr.kind == "reduce" and expr.args[0].value != (WHOLE,))
 
 
-def loop_call(p: Printer, expr: Expr, scope: Scope) -> Code:
+def loop_call(p: Printer, expr: Expr, scope: CodeScope) -> Code:
     if not needs_loop(expr) and (short := _without_loop(p, expr, scope)):
         return short
     read = free_locals(expr)
@@ -37,7 +34,7 @@ def loop_call(p: Printer, expr: Expr, scope: Scope) -> Code:
     return function(name, kind, *inner.variables.values())
 
 
-def _without_loop(p: Printer, expr: Expr, scope: Scope) -> Code | None:
+def _without_loop(p: Printer, expr: Expr, scope: CodeScope) -> Code | None:
     items = owner = expr.args[0].args[1]
     if expr.value in ("min", "max") and items.kind == "list" and items.args and expr.args[1].absent:
         return reduce(lambda a, b: operate(expr.value, a, b), [p.typed(arg, scope, K.INT) for arg in items.args])
@@ -64,7 +61,7 @@ class _Loop:
     items: Kind
 
 
-def _from_first_axis(p: Printer, expr: Expr, scope: Scope) -> tuple[Expr, str]:
+def _from_first_axis(p: Printer, expr: Expr, scope: CodeScope) -> tuple[Expr, str]:
     """`any(k >= a and ... for k in axes)` without its first clause, and the axis at which its loop can begin."""
     each = expr.args[0]
     if expr.value != "any" or len(each.value) > 1 or (each.args[0].kind, each.args[2].kind) != ("and", "const"):
@@ -106,7 +103,7 @@ def _flagged(p: Printer, expr: Expr) -> Expr | None:
     return owner if axis.value == each.value[0] else None
 
 
-def _loops(p: Printer, expr: Expr, scope: Scope, start: str) -> tuple[list[_Loop], Scope]:
+def _loops(p: Printer, expr: Expr, scope: CodeScope, start: str) -> tuple[list[_Loop], CodeScope]:
     each = expr if expr.kind == "each" else expr.args[0]
     backwards, loops = expr.value == "last", []
     searches = expr.value in ("first", "last") and len(each.value) == 1
@@ -142,7 +139,7 @@ def _nested(loops: list[_Loop], body: list[str]) -> list[str]:
     return body
 
 
-def loop_body(p: Printer, expr: Expr, scope: Scope) -> tuple[list[str], Kind]:
+def loop_body(p: Printer, expr: Expr, scope: CodeScope) -> tuple[list[str], Kind]:
     """The statements of a function that returns the value of a comprehension or a reduction."""
     expr, start = _from_first_axis(p, expr, scope)
     if (

@@ -15,9 +15,9 @@ from ...language.source import PackError
 from ...language.syntax import Expr
 from . import kinds as K
 from .calls import function, number, operate
-from .expressions import Calls, Printer, Signature
+from .expressions import Calls, ExpressionPrinter, Signature
 from .text import Names, block, comment, guarded, indent, literal, quoted, spaced
-from .unit import CHOICE, Code, Scope, facts_of
+from .unit import CHOICE, Code, CodeScope, facts_of
 
 _PASSES = 4  # each learns about the arguments of functions one call deeper
 _INLINE = 3  # a longer run of a section's statements becomes a function
@@ -34,17 +34,17 @@ def _merged_fields(pack: Pack) -> list[Node]:
     return [node for node in pack.of_kind("merge") if node.name in pack.fields]
 
 
-def print_tiler(pack: Pack, defaults: Mapping[str, int]) -> Tiler:
+def print_tiler(pack: Pack, defaults: Mapping[str, int]) -> TilerClass:
     known: dict[Signature, Calls] = {}
     for _ in range(_PASSES):
-        tiler = Tiler(pack, defaults, known)
+        tiler = TilerClass(pack, defaults, known)
         if tiler.calls == known:
             break
         known = tiler.calls
     return tiler
 
 
-class Tiler(Printer):
+class TilerClass(ExpressionPrinter):
     def __init__(self, pack: Pack, defaults: Mapping[str, int], known: Mapping[Signature, Calls]) -> None:
         super().__init__(pack, known)
         self.needed = exported_nodes(pack)
@@ -96,7 +96,7 @@ class Tiler(Printer):
 
     def _statements(self, node: Node) -> list[str]:
         decl = node.decl
-        scope = Scope(node.name)
+        scope = CodeScope(node.name)
         if node.block in self.flags:
             self.flags[node.key] = self.flags[node.block]
             scope = replace(scope, facts=frozenset([node.block])).knowing(self.pack.nodes[node.block].decl.when)
@@ -118,7 +118,7 @@ class Tiler(Printer):
             return self._ub_bytes(node)
         return self._value(node, scope) if node.kind == "value" else []
 
-    def _flag(self, node: Node, scope: Scope, name: str) -> list[str]:
+    def _flag(self, node: Node, scope: CodeScope, name: str) -> list[str]:
         if node.decl.when is None:
             return []
         test, flag = self.condition(node.decl.when, scope), self.invent(name)
@@ -135,7 +135,7 @@ class Tiler(Printer):
     def _assign(self, node: Node, code: Code) -> list[str]:
         return [f"{self._declare(node, code.kind)} = {self.owned(code).text};"]
 
-    def _value(self, node: Node, scope: Scope) -> list[str]:
+    def _value(self, node: Node, scope: CodeScope) -> list[str]:
         expr, name = node.expr, self.names[node.key]
         if node.key in self.flags or node.decl.width:
             return self._assign(node, self.stored(node.decl, self.code(expr, scope)))
@@ -153,7 +153,7 @@ class Tiler(Printer):
         self.values[node.key] = Code(name, code.kind, borrowed=True, lasting=True)
         return []
 
-    def _param(self, node: Node, scope: Scope) -> list[str]:
+    def _param(self, node: Node, scope: CodeScope) -> list[str]:
         given, kind = f"params.{self.params[node.name]}", K.BOOL if self.pack.is_switch(node.name) else K.INT
         if self.defaults[node.name] is not None:
             self.values[node.key] = Code(given, kind, lasting=True)
@@ -165,7 +165,7 @@ class Tiler(Printer):
             default = f"default_within({default}, {low}, {high}, {reason}){' != 0' * (kind is K.BOOL)}"
         return self._assign(node, Code(f"{given} ? *{given} : {default}", kind, CHOICE))
 
-    def _table(self, node: Node, scope: Scope) -> list[str]:
+    def _table(self, node: Node, scope: CodeScope) -> list[str]:
         decl = node.decl
         flag = self._flag(node, scope, f"has_{self.names[node.key]}")
         scope, params = scope.knowing(decl.when), []
@@ -184,7 +184,7 @@ class Tiler(Printer):
         name = self.invent(f"decide_{self.names[node.key]}")
         self.define(name, kind, params, body, decl.why)
         if decl.params:
-            _, x = self.variable(Scope(""), "x", K.INPUT)
+            _, x = self.variable(CodeScope(""), "x", K.INPUT)
             item = self.stored(decl, Code(f"{name}({x})", kind))
             member = self._declare(node, K.one_per(K.INPUTS, item.kind))
             lines = [f"for (const Tensor& {x} : inputs) {member}.push({item.text});"]

@@ -11,24 +11,24 @@ from ...language.types import WIDTHS
 from .calls import width_type
 from .kinds import Kind
 from .text import Names, block, camel, comment, guarded, quoted, spaced
-from .tiler import Tiler
+from .tiler import TilerClass
 
 
 @dataclass
-class Layout:
+class StructLayout:
     members: list[str] = field(default_factory=list)
     stores: list[str] = field(default_factory=list)  # from the tiler to `tiling`
     writes: list[str] = field(default_factory=list)  # from `tiling` to the driver's `answer`
 
 
-class Tiling:
+class TilingStruct:
     """Each section has a struct of its own, since a field may have another width on another path."""
 
-    def __init__(self, tiler: Tiler) -> None:
+    def __init__(self, tiler: TilerClass) -> None:
         self.tiler, self.pack = tiler, tiler.pack
         self.places: dict[str, tuple[list[str], str]] = {}  # each field's flags and member, from `tiling`
         self.structs: list[list[str]] = []
-        self.top, names = Layout(), Names()
+        self.top, names = StructLayout(), Names()
         fields = [n for n in self.pack.of_kind("value", "table") if n in self.pack.fields.get(n.name, ())]
         self._fields([node for node in fields if node.block is None], self.top, names, "", [])
         for key, nodes in groupby((node for node in fields if node.block), lambda node: str(node.block)):
@@ -45,23 +45,25 @@ class Tiling:
             return f"Array<{self._type(width, kind.item)}, {kind.capacity or kind.hi}>"
         return width_type(width) if width in WIDTHS else "bool" if width == "bool" else "Name"
 
-    def _optional(self, node: Node, inner: Layout, into: Layout, flag: str, prefix: str, member: str) -> None:
+    def _optional(
+        self, node: Node, inner: StructLayout, into: StructLayout, flag: str, prefix: str, member: str
+    ) -> None:
         """Adds what exists only where the node's `when` holds."""
         if node.decl.when is not None:
             into.members += [*comment(f"Only if {show(node.decl.when)}:"), f"bool {flag};"]
             applies = self.tiler.flags[node.key]
             stores = [f"tiling.{prefix}{flag} = {applies};", f"tiling.{prefix}{member} = {{}};"]
             stores += guarded(f"if ({applies})", inner.stores)
-            inner = Layout(inner.members, stores, guarded(f"if (tiling.{prefix}{flag})", inner.writes))
+            inner = StructLayout(inner.members, stores, guarded(f"if (tiling.{prefix}{flag})", inner.writes))
         into.members += inner.members
         into.stores += inner.stores
         into.writes += inner.writes
 
-    def _fields(self, nodes: list[Node], into: Layout, names: Names, prefix: str, flags: list[str]) -> None:
+    def _fields(self, nodes: list[Node], into: StructLayout, names: Names, prefix: str, flags: list[str]) -> None:
         members = [names.claim(node.name) for node in nodes]
         for node, member in sorted(zip(nodes, members), key=lambda pair: pair[0].decl.when is not None):
             value = self.tiler.values[node.key]
-            own = Layout(
+            own = StructLayout(
                 [*comment(node.decl.why), f"{self._type(str(node.decl.width), value.kind)} {member};"],
                 [f"store(tiling.{prefix}{member}, {value.text});"],
                 [f"answer.field({quoted(node.name)}, tiling.{prefix}{member});"],
@@ -71,12 +73,14 @@ class Tiling:
             self._optional(node, own, into, flag, prefix, member)
 
     def _section(self, section: Node, nodes: list[Node], names: Names) -> None:
-        member, inner = names.claim(section.name), Layout()
+        member, inner = names.claim(section.name), StructLayout()
         flag = names.claim(f"has_{member}", self.tiler.spoken) if section.decl.when else ""
         self._fields(nodes, inner, Names(), f"{member}.", [flag] if flag else [])
         struct = self.tiler.invent(f"{camel(section.name)}Tiling")
         self.structs.append([*comment(section.decl.why), *block(f"struct {struct}", inner.members, "};")])
-        self._optional(section, Layout([f"{struct} {member};"], inner.stores, inner.writes), self.top, flag, "", member)
+        self._optional(
+            section, StructLayout([f"{struct} {member};"], inner.stores, inner.writes), self.top, flag, "", member
+        )
 
     def _getter(self, name: str, nodes: list[Node], names: Names) -> list[str]:
         if len(nodes) < 2 or self.pack.typer.types[nodes[0].key].kind != "int":

@@ -33,12 +33,12 @@ class Code:
 
 
 @dataclass(frozen=True)
-class Scope:
+class CodeScope:
     owner: str  # functions that are made for loops are named after it
     facts: Facts = frozenset()  # conditions that hold here
     variables: Mapping[str, Code] = field(default_factory=dict)
 
-    def knowing(self, condition: Expr | None) -> Scope:
+    def knowing(self, condition: Expr | None) -> CodeScope:
         return replace(self, facts=self.facts | {fact for fact in facts_of(condition) if fact})
 
 
@@ -68,7 +68,7 @@ class Unit:
         """A name for something that the pack has no name for."""
         return self.members.claim(name, self.spoken | self.locals)
 
-    def variable(self, scope: Scope, name: str, kind: Kind, wanted: str = "") -> tuple[Scope, str]:
+    def variable(self, scope: CodeScope, name: str, kind: Kind, wanted: str = "") -> tuple[CodeScope, str]:
         """The scope with one more variable, and what C++ calls it."""
         chosen = Names(self.members.taken).claim(wanted or name, (v.text for v in scope.variables.values()))
         self.locals.add(chosen)
