@@ -1,0 +1,3 @@
+#ifndef BRC_KERNEL_REGISTERS_H
+#define BRC_KERNEL_REGISTERS_H
+#endif
