@@ -123,8 +123,8 @@ class Host:
             faults = faults or (Fault("no_crash", "crash", self._entry, "the host ends its process"),)
             return Tiling(call, "fault", faults[-1].message, faults=faults)
         tiling = self._answer(call, answers[0])
-        if len(answers) > 1 and not faults:
-            faults = self._undefined(tiling, self._answer(call, answers[1][2:]))
+        for other in answers[1:]:
+            faults = faults or self._undefined(tiling, self._answer(call, other[2:]))
         if tiling.status == "planned" and not 1 <= tiling.block_dim <= call.platform.cores:
             faults += (self._bad_launch(tiling, int(answers[0].split()[3])),)
         return replace(tiling, faults=faults) if faults else tiling

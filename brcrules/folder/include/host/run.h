@@ -35,6 +35,7 @@ enum class Outcome : int32_t { kPlanned, kInferShapeRefused, kParseRefused, kTil
 
 struct HostResult {
     Outcome outcome = Outcome::kNoTiler;
+    gert::Tensor inputs[kMostTensors];
     gert::Tensor outputs[kMostTensors];
     Launch launch;
     alignas(64) unsigned char data[kTilingCapacity] = {};
@@ -83,12 +84,11 @@ inline void RunHost(const HostCall& call, HostResult& result)
     if (implementation.tiling == nullptr) {
         return;
     }
-    gert::Tensor inputs[kMostTensors];
     Node node;
     node.type = call.type;
     node.inputCount = call.inputCount;
     node.outputCount = call.outputCount;
-    node.inputs = inputs;
+    node.inputs = result.inputs;
     node.outputs = result.outputs;
     node.attributes.count = call.attributeCount;
     node.attributes.values = call.attributes;
@@ -98,7 +98,7 @@ inline void RunHost(const HostCall& call, HostResult& result)
     node.launch = &result.launch;
     result.launch.data.bytes = result.data;
     for (size_t k = 0; k < call.inputCount; ++k) {
-        Describe(call.inputs[k], inputs[k]);
+        Describe(call.inputs[k], result.inputs[k]);
     }
     for (size_t k = 0; k < call.outputCount; ++k) {
         result.outputs[k].SetDataType(static_cast<ge::DataType>(call.outputDtypes[k]));

@@ -17,6 +17,8 @@
 
 namespace {
 
+int heapJunk = -1; // while the host runs
+
 // A call, and the memory that its pointers lead to.
 class Case {
 public:
@@ -104,9 +106,11 @@ __attribute__((noinline)) void RunOnJunk(const brc::HostCall& call, brc::HostRes
     // Through a pointer, so that its frame lies in the junk.
     void (*volatile run)(const brc::HostCall&, brc::HostResult&) = brc::RunHost;
     mallopt(M_PERTURB, junk);
+    heapJunk = junk;
     SoilStack(junk);
     run(call, result);
     mallopt(M_PERTURB, 0);
+    heapJunk = -1;
 }
 
 std::string Answer(const brc::HostCall& call, int junk, long milliseconds)
@@ -146,13 +150,30 @@ void Serve(const char* type, const std::string& line, long milliseconds)
     const Case given(type, line);
     const std::string first = Answer(given.call, 0x11, milliseconds);
     std::fprintf(brc::answers, "%s\n", first.c_str());
-    const std::string second = Answer(given.call, 0xEE, milliseconds);
-    if (second != first && (first[0] == 'P' || second[0] == 'P')) {
-        std::fprintf(brc::answers, "U %s\n", second.c_str());
+    // As numbers the three are positive, negative and zero, so that a test of one goes another way too.
+    for (const int junk : {0xEE, 0}) {
+        const std::string other = Answer(given.call, junk, milliseconds);
+        if (other != first && (first[0] == 'P' || other[0] == 'P')) {
+            std::fprintf(brc::answers, "U %s\n", other.c_str());
+        }
     }
 }
 
 } // namespace
+
+// glibc leaves out M_PERTURB for a small block that was freed lately.
+void* operator new(size_t size)
+{
+    void* block = std::malloc(size == 0 ? 1 : size);
+    if (block == nullptr) {
+        throw std::bad_alloc();
+    }
+    return heapJunk < 0 ? block : std::memset(block, heapJunk, size);
+}
+
+void operator delete(void* block) noexcept { std::free(block); }
+
+void operator delete(void* block, size_t /*size*/) noexcept { std::free(block); }
 
 // The arguments are the operator's name, and the milliseconds of CPU time that one case may take.
 int main(int /*count*/, char** arguments)
