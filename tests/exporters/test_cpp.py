@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from exported import agree, ask, build_driver, compile_cpp
 from quick import invoke, suite_for
 from random_packs import pack_of, random_case, random_pack
 from support import ROOT, golden, write_pack
@@ -14,22 +15,13 @@ from support import ROOT, golden, write_pack
 import brcrules
 from brcrules import BrcError, Case, export, load
 from brcrules.dtypes import DTYPES
-from brcrules.evaluate.row import plan_and_trace
-from brcrules.exporters.cpp.tiler import exported_nodes
 
 pytestmark = pytest.mark.skipif(not shutil.which("g++"), reason="g++ is not installed")
 
-STRICT = ["g++", "-std=c++17", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
-UBSAN = ["-fsanitize=undefined,bounds-strict", "-fno-sanitize-recover=all"]
 CONSTRUCTS = Path(__file__).parent / "constructs.brc"
 EDGES = [0, 1, -1, 2, -2, 3, 5, -7, 13, 62, 63, 64, 127, 128, 255, 256, -200, 2**31, 2**62, 2**63 - 1, 1 - 2**63]
 SUITE_OF = {"guide": "guide", "guide-fixed": "guide", "atvoss": "atvoss", "big-small": "big-small"}
 GOLDEN = {"guide": ["guide", "guide-cann-bench"], "atvoss": ["atvoss", "atvoss-unit-tests"]}
-
-
-def compile_cpp(*arguments):
-    done = subprocess.run([*STRICT, *map(str, arguments)], capture_output=True, text=True, timeout=300)
-    assert done.returncode == 0, done.stderr[:3000]
 
 
 @pytest.fixture(scope="module")
@@ -39,41 +31,10 @@ def built(tmp_path_factory):
 
     def build(pack):
         if pack.digest not in programs:
-            folder = tmp_path_factory.mktemp("cpp")
-            (folder / "tiler.cpp").write_text(export(pack, "cpp", main=True), encoding="utf-8")
-            compile_cpp(*UBSAN, folder / "tiler.cpp", "-o", folder / "tiler")
-            programs[pack.digest] = folder / "tiler"
+            programs[pack.digest] = build_driver(pack, tmp_path_factory.mktemp("cpp"))
         return programs[pack.digest]
 
     return build
-
-
-def ask(program, lines, *flags):
-    text = "".join(f"{line if isinstance(line, str) else json.dumps(line)}\n" for line in lines)
-    done = subprocess.run([program, *flags], input=text, capture_output=True, text=True, timeout=100)
-    assert done.returncode == 0, done.stderr[:2000]
-    return [json.loads(line) for line in done.stdout.splitlines()]
-
-
-def agree(program, pack, cases):
-    """Checks each answer against the pack's row, and returns the statuses that were seen."""
-    answers = ask(program, [case.to_json() for case in cases], "--status")
-    assert len(answers) == len(cases)
-    needed, seen = exported_nodes(pack), set()
-    for case, answer in zip(cases, answers):
-        (row, run), result = plan_and_trace(pack, case), answer.pop("$result")
-        seen.add(result["status"])
-        if row.status == "planned":
-            assert answer == row.plan, (case, result)
-            assert result["assumption"] == next(iter(row.broken_assumptions), None), case
-            assert result["status"] == ("kBrokenAssumption" if row.broken_assumptions else "kOk"), case
-        elif row.status == "rejected":
-            assert answer == {"rejected": True}, case
-            assert result["status"] == ("kRejected" if run else "kNoBroadcast"), (case, result)
-            assert run is None or result["name"] == run.rejects[-1].node.name
-        elif run and (run.errors[0].node in needed or pack.nodes[run.errors[0].node].kind == "merge"):
-            assert (answer, result["status"]) == ({"rejected": True}, "kError"), (case, row.reason)
-    return seen
 
 
 def random_shapes(rng, most_rank=12):

@@ -60,6 +60,18 @@ def add_invariants(rng, draft, runs):
         (draft.edits or draft.lines).append(text)
 
 
+def change_a_field(rng, draft, runs):
+    """Fixes a field's value in one case, to what it is there or in another case. False if no field lends itself."""
+    plain = [k for k, line in enumerate(draft.lines) if line.partition(":")[0] in draft.fields]
+    if not plain:
+        return False
+    at, (_, host) = rng.choice(plain), rng.choice(runs)
+    head, _, formula = draft.lines[at].partition(" = ")
+    value = written(rng.choice(runs)[0].plan[head.partition(":")[0]])
+    draft.lines[at] = f"{head} = {value} if {is_case(host)} else {formula}"
+    return True
+
+
 def add_slip(rng, draft, runs):
     """Puts a slip at one mark of the kernel. It happens at one step of one case, or just fails to happen."""
     text = draft.lines.pop(next(k for k, line in enumerate(draft.lines) if "def main" in line))

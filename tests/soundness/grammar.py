@@ -17,8 +17,8 @@ def pick(items, k):
     return items[k % len(items)] if len(items) > 0 else 0
 """
 GIVEN = {"out": "T", "whole": "T", "inputs": "X", "operands": "X", "axes": "M"}
-# Many of these hide a name that the pack or the language defines.
-VARIABLES = ["out", "out", "inputs", "axes", "small", "switch", "v0", "int8", "i", "j", "k", "x"]
+# A pack's loops and functions use one of these and one built-in name, so that much is hidden.
+VARIABLES = ["small", "switch", "v0", "int8", "i", "j", "k", "x"]
 
 LEAVES = {
     "I": ["(-3)", "{N}", "{N}"],
@@ -35,6 +35,15 @@ LEAVES = {
     "Q": ["[{L}, {L}]"],
     "X": ["operands"],
 }
+# Over more than 16 values, a range is not unrolled.
+SEARCHES = [
+    "first(({v} for {v:N} in range(17 + {K}) if {B v}), default={N})",
+    "first(({v} for {v:N} in range(19) if len(range({v} % 3)) == {K}), default={N})",
+    "last(({N v} for {v:N} in range(18) if len([{w} for {w:K} in {M} if {v} % 4 > {w}]) == {K}), default={N})",
+    "last(({v} for {v:N} in range({K}, min({N}, 9) + 20, 1 + {K}) if {v} * {P} < {N} + 9), default={N})",
+    "first(({N v} for {v:N} in range(60, {K}, -3) if {B v} and {v} < {N} + 30), default={N})",
+]
+INPUT_RANKS = ["{T}.rank", "min({v}.rank for {v:T} in operands)", "[{v}.rank for {v:T} in {X} + operands][0]"]
 FORMS = {
     "I": [
         *("({I} + {I})", "({I} - {I})", "({I} * {I})", "(-{I})", "({I} << {K})", "({I} ** {K})", "i32({I})"),
@@ -58,19 +67,12 @@ FORMS = {
         *("unravel({N}, [{P}, {P}, {P}])[{K} % 3]", "strides([{P}, {P}, {P}])[{K} % 3]"),
         "sum({B v} for {v:T} in {X})",
         "sum({v} * len({L v}) for {v:K} in {M})",
-        # Over more than 16 values, these are searches.
-        "first(({v} for {v:N} in range(17 + {K}) if {B v}), default={N})",
-        "first(({v} for {v:N} in range(19) if len(range({v} % 3)) == {K}), default={N})",
-        "last(({N v} for {v:N} in range(18) if len([{w} for {w:K} in {M} if {v} % 4 > {w}]) == {K}), default={N})",
-        "last(({v} for {v:N} in range({K}, min({N}, 9) + 20, 1 + {K}) if {v} * {P} < {N} + 9), default={N})",
-        "first(({N v} for {v:N} in range(60, {K}, -3) if {B v} and {v} < {N} + 30), default={N})",
+        *SEARCHES,
     ],
     "P": ["max({I}, 1)", "({N} + 1)", "({P} * {P})", "(1 << {K})", "({P} if {B} else {P})"],
     "K": [
         *("clamp({I}, 0, 3)", "({N} % 3)", "int({B})", "({K} if {B} else {K})", "min(len({L}), 3)"),
-        *("({T}.index + 1)", "{T}.rank"),
-        "max({v}.rank for {v:T} in operands[:1] + {X})",
-        "min({v}.rank for {v:T} in operands)",
+        "({T}.index + 1)",
         "last(({v} for {v:K} in {M} if {B v}), default=0)",
     ],
     "B": [
@@ -117,21 +119,24 @@ _ALSO = {"I": "INPK", "N": "NPK", "L": "LM"}  # a value of any of these kinds wi
 class Grammar:
     """One pack's share of the forms. With few forms at a time, each meets each other far more often."""
 
-    def __init__(self, rng, input_ranks=True, risk=0.04):
+    def __init__(self, rng, input_ranks, risk):
         self.rng, self.risk = rng, risk
-        self.variables = rng.sample(VARIABLES, 3)
+        self.variables = [rng.choice(["out", "out", "inputs", "axes"]), rng.choice(VARIABLES)]
         share = rng.choice([0.15, 0.3, 1])
         self.forms = {}
         for kind, forms in FORMS.items():
-            allowed = [form for form in forms if input_ranks or ".rank" not in form]
-            self.forms[kind] = [form for form in allowed if rng.random() < share] or [rng.choice(allowed)]
+            self.forms[kind] = [form for form in forms if rng.random() < share] or [rng.choice(forms)]
+        if input_ranks:  # in one way only, since any way that is noticed would cover for one that is not
+            form = rng.choice(INPUT_RANKS)
+            for kind in "INK":
+                self.learn(kind, form)
 
     def learn(self, kind, form):
         """A form that the pack itself defines, such as a call of its function."""
         self.forms[kind] += [form] * (1 + len(self.forms[kind]) // 4)
 
     def names(self, count):
-        return self.rng.sample(list(dict.fromkeys([*self.variables, "i", "j"])), count)
+        return self.rng.sample(self.variables, count)
 
     def expression(self, kind, scope, depth):
         """`scope` has the kind of each name that can be read, the newest last."""

@@ -42,9 +42,9 @@ class Draft:
         self.scope[name] = self.fields[name] = kind
 
 
-def begin(rng, parameters=1, prepares=PREPARES):
-    prepare = rng.choice(prepares) if prepares and rng.random() < 0.25 else ""
-    draft = Draft(Grammar(rng, input_ranks="True" not in prepare and rng.random() < 0.5))
+def begin(rng, prepares, parameters=True, risk=0.04):
+    prepare = rng.choice(prepares) if rng.random() < 0.25 else ""
+    draft = Draft(Grammar(rng, input_ranks="True" not in prepare and rng.random() < 0.3, risk=risk))
     if prepare:
         draft.lines.append(f"shapes = prepare({prepare})")
     if "start" in prepare:
@@ -125,8 +125,8 @@ def add_gate(draft, name):
     draft.lines.append(f"gate_{name} = " + draft.fill(draft.grammar.rng.choice(gates)))
 
 
-def random_host(rng):
-    draft = begin(rng)
+def random_host(rng, risk=0.04, prepares=PREPARES):
+    draft = begin(rng, prepares, risk=risk)
     parts = [add_value, add_value, add_value, add_function, add_record, add_table, add_sections]
     for number in range(rng.randint(1, 3)):
         rng.choice(parts)(draft, f"v{number}")

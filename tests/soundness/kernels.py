@@ -2,6 +2,7 @@
 
 import re
 
+from .grammar import SEARCHES
 from .hosts import begin
 
 # How the tiles are dealt: the cores, one core's steps, and the tile of a step.
@@ -85,7 +86,7 @@ MARK = re.compile(r"@\w+@")
 
 
 def random_kernel(rng):
-    draft = begin(rng, parameters=0, prepares=["drop_ones=True, merge=True", "drop_ones=True"])
+    draft = begin(rng, ["drop_ones=True, merge=True", "drop_ones=True"], parameters=False)
     flat, (cores, steps, number) = rng.random() < 0.5, rng.choice(ORDERS)
     copies, equal = rng.choice([1, 1, 2]), rng.choice(["copy", "garbage"])
     draft.lines.append(f"tile = {rng.choice([1, 2, 2, 3])}\nshare = {rng.choice(['2', '3', 'cdiv(tiles + 1, 2)'])}")
@@ -108,8 +109,8 @@ def random_kernel(rng):
         draft.lines.append("used: i64 = ub_bytes")
         draft.fields["used"] = "N"
     # Whatever this is, it is known at each step, so that a slip can be made to depend on it.
-    kind = rng.choice("INN")
-    lines.append("    probe = " + draft.fill(f"{{{kind}}}", 2, **rng.choice([{}, {"core": "N", "step": "N"}])))
+    form = rng.choice(["{I}", "{N}", rng.choice(SEARCHES)])
+    lines.append("    probe = " + draft.fill(form, 2, **rng.choice([{}, {"core": "N", "step": "N"}])))
     operand = rng.choice(["slots[x]", "slots[x]", "element(x, start_in(x)@offset@) if single(x) else slots[x]"])
     lines.append(f"    write = store(result, out, at@offset@, length@length@, [{operand} for x in inputs])")
     order = rng.choice(["load, write", "[load[x] for x in reversed(inputs)] + [write]", "[[load], skip, [write]]"])

@@ -1,8 +1,12 @@
 """Holds each reading of a pack against running it on every case, one at a time."""
 
+import tempfile
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 from unittest.mock import patch
+
+from exported import agree, build_driver
 
 from brcrules import BrcError, diff, plan, plan_many, prove, simulate
 
@@ -91,3 +95,25 @@ def check_batch(pack, cases):
         rows = list(plan_many(pack, cases))
     wrong = (row for row in rows if row != plan(pack, row.case))
     return Outcome(faults=[f"a batch gives {row}, but alone it is {plan(pack, row.case)}" for row in wrong][:1])
+
+
+def check_export(pack, cases):
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            agree(build_driver(pack, Path(folder)), pack, cases)
+        except AssertionError as error:
+            return Outcome(faults=[f"the exported C++ differs: {error}"])
+        except BrcError as error:
+            if "limit" not in str(error):
+                raise
+    return Outcome()
+
+
+def check_trial(trial, export=False):
+    outcome = check_proof(trial.pack, trial.space, trial.cases)
+    outcome.add(check_batch(trial.pack, trial.cases))
+    if trial.variant:
+        outcome.add(check_diff(trial.pack, trial.variant, trial.space, trial.cases))
+    if export:
+        outcome.add(check_export(trial.pack, trial.cases))
+    return outcome

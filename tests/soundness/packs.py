@@ -10,12 +10,13 @@ from brcrules import Pack, Space, load
 from brcrules.evaluate.row import plan_and_trace
 from brcrules.evaluate.step import evaluate_step, kernels_of
 
-from .claims import add_invariants, add_slip, excuse_failures, without_marks
+from .claims import add_invariants, add_slip, change_a_field, excuse_failures, without_marks
 from .hosts import random_host
 from .kernels import random_kernel
 from .spaces import every_case
 
-KERNEL_SHARE = 0.3
+_KERNEL_SHARE = 0.3
+_DIFF_SHARE = 0.25
 _MOST_CASES = 220
 _MOST_EXCUSED = 8
 # The rank, the inputs, the most elements and the dtypes. The first that has few enough cases is taken.
@@ -39,6 +40,7 @@ class Trial:
     pack: Pack
     space: Space
     cases: list
+    variant: Pack | None  # the same but for one field, in one case at most
 
 
 def text_of(draft):
@@ -91,12 +93,14 @@ def _finished(rng, draft):
     if pack.kernels and rng.random() < 0.85:
         add_slip(rng, draft, runs)
     add_invariants(rng, draft, runs)
-    return Trial(text_of(draft), load_text(text_of(draft)), space, cases)
+    text = text_of(draft)
+    variant = not pack.kernels and rng.random() < _DIFF_SHARE and change_a_field(rng, draft, runs)
+    return Trial(text, load_text(text), space, cases, load_text(text_of(draft)) if variant else None)
 
 
 def random_trial(seed):
     rng = random.Random(seed)
-    begin = random_kernel if rng.random() < KERNEL_SHARE else random_host
+    begin = random_kernel if rng.random() < _KERNEL_SHARE else random_host
     while (trial := _finished(rng, begin(rng))) is None:
         pass
     return trial

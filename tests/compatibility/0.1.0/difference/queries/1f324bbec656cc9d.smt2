@@ -1,0 +1,10 @@
+(set-logic QF_LIA)
+(declare-const x0 Int)
+(declare-const x1 Int)
+(assert (<= 1 x0 281474976710656))
+(assert (<= 1 x1 281474976710656))
+(assert (>= x0 2147483648))
+(assert (and (or (>= x1 15873) (= (+ x0 (* (- 1) x1)) 0)) (or (>= (* (- 1) x1) (- 15872)) (= x0 15872))))
+(assert (>= (* (- 1) x1) (- 281474976710656)))
+; laws of multiplication
+(check-sat)

@@ -1,0 +1,13 @@
+(set-logic QF_LIA)
+(declare-const x0 Int)
+(declare-const x1 Int)
+(declare-const x2 Int)
+(assert (<= 1 x0 35184372088832))
+(assert (<= 1 x1 281474976710656))
+(assert (<= 1 x2 281474976710656))
+(assert (>= x0 1985))
+(assert (and (>= (+ (* 8 x0) (* (- 1) x1)) 0) (>= (+ (* (- 8) x0) x1) (- 7))))
+(assert (and (or (>= x2 15873) (= (+ x1 (* (- 1) x2)) 0)) (or (>= (* (- 1) x2) (- 15872)) (= x1 15872))))
+(assert (>= (* (- 1) x2) (- 281474976710656)))
+; laws of multiplication
+(check-sat)
