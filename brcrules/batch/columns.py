@@ -16,7 +16,7 @@ from ..evaluate.frame import aligned_shapes
 from ..evaluate.row import plan
 from ..language.pack import Pack
 from ..language.types import WIDTHS
-from .arrays import Array, dtype_for
+from ..symbolic.arrays import Array, dtype_for
 from .compiled import run_group
 from .groups import POSITIONS, Columns, Group, split
 

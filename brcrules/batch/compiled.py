@@ -12,8 +12,8 @@ from ..evaluate.host import Evaluation, evaluate
 from ..language.pack import Pack
 from ..language.values import Value, alternatives
 from ..symbolic import terms as T
+from ..symbolic.arrays import Array, Program
 from ..symbolic.terms import Bool
-from .arrays import Array, Program
 from .groups import Group, GroupLayout
 
 # A longer search is left to one-case evaluation, which knows when the pack has taken too many steps.

@@ -18,9 +18,9 @@ from ..language.pack import Pack, Prepare
 from ..language.values import Tensor, first_int
 from ..space import chip_params
 from ..symbolic import terms as T
+from ..symbolic.arrays import Array
 from ..symbolic.operators import Range
 from ..symbolic.terms import Int, Term
-from .arrays import Array
 
 _VOLUMES = ((1 << 24) - 1, (1 << 31) - 1, 1 << 48, 1 << 62)
 _WORTH_SPECIALISING = 2048  # rows; fewer share one general frame, since each frame costs an evaluation

@@ -13,7 +13,7 @@ from ..case import Case
 from ..evaluate.row import Row, Violation, plan, summary
 from ..language.pack import Pack
 from ..language.values import Value
-from .arrays import Array
+from ..symbolic.arrays import Array
 from .compiled import Compiled, Lookup, run_group
 from .groups import Group, GroupLayout, groups_of_cases
 

@@ -18,6 +18,6 @@ from .proving import proof_options, run_and_print
 @proof_options
 def command(first: str, second: str, settings: Settings, **options: Any) -> int:
     """Prove that two packs plan alike, or show each field that can differ."""
-    from ..prover.compare import diff
+    from ..claims.compare import diff
 
     return run_and_print(partial(diff, load(first), load(second), settings.space()), **options)

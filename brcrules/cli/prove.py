@@ -18,6 +18,6 @@ from .proving import proof_options, run_and_print
 @proof_options
 def command(pack: str, host_only: bool, settings: Settings, **options: Any) -> int:
     """Prove a pack's invariants, or find the smallest case that breaks one."""
-    from ..prover.run import prove
+    from ..claims.prove import prove
 
     return run_and_print(partial(prove, load(pack), settings.space(), kernels=not host_only), **options)

@@ -49,8 +49,8 @@ def command(
 
     The page needs no other file. It is written whatever the verdicts are; the exit status is that of `prove`.
     """
+    from ..claims.prove import prove
     from ..exporters.review.page import Review
-    from ..prover.run import prove
 
     loaded, space = load(pack), settings.space()
     if Path(out).is_dir() or not Path(out).parent.is_dir():

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from ..claims.domain import PackDomain, setting_of
+from ..claims.steps import steps_of
+from ..claims.subject import probes
+from ..engine.decide import Decider
+from ..engine.models import find
+from ..engine.obligations import Effort
+from ..engine.solver import Solver
 from ..evaluate.host import Evaluation
 from ..evaluate.region import Region
 from ..evaluate.row import plan_and_trace
 from ..language.graph import Node
 from ..language.pack import Pack
-from ..prover.claims import probes
-from ..prover.decide import GLANCE, Decider
-from ..prover.smallest import example_where
-from ..prover.solver import Solver
-from ..prover.steps import steps_of
 from ..prover.subject import Example
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool, Int
@@ -41,9 +43,10 @@ class Search:
     sure: bool = True
 
     def __post_init__(self) -> None:
-        self.decider = Decider(self.region, self.solver)
-        host = self.region.host
-        traces = [run.step.trace for run in steps_of(self.decider)] if host.pack.in_kernel(self.rule) else [host]
+        host, setting = self.region.host, setting_of(self.region)
+        traces = [run.step.trace for run in steps_of(host, setting)] if host.pack.in_kernel(self.rule) else [host]
+        pinned = [term for trace in traces for term in trace.pins]
+        self.decider = Decider(replace(setting, choices=[*setting.choices, *pinned]), self.solver)
         attempts = (a for trace in traces for a in (*trace.attempts, *trace.rejects) if a.node is self.rule)
         self.conditions = [c for a in attempts if (c := T.and_(*host.assumed, a.fires)) is not False]
 
@@ -62,14 +65,18 @@ class Search:
         if time.monotonic() > self.deadline:
             return None, False
         pack, (*guard, last) = self.region.pack, T.conjuncts(condition) or [True]
-        if self.decider.proves(guard, T.not_(last), GLANCE):
+        if self.decider.proves(guard, T.not_(last), Effort.GLANCE):
             return None, True
-        example, none = example_where(self.decider, condition)
+        example, none = self._example(condition)
         if example is not None and not fires(pack, self.rule, example):  # most likely it ends in an error first
             errors = (check.broken for check in self.region.host.errors)
-            example, none = example_where(self.decider, T.and_(condition, T.not_(T.or_(*errors))))
+            example, none = self._example(T.and_(condition, T.not_(T.or_(*errors))))
             example = example if example is not None and fires(pack, self.rule, example) else None
         return example, none or (example is None and self.decider.proves(guard, T.not_(last)))
+
+    def _example(self, condition: Bool) -> tuple[Example | None, bool]:
+        values, none = find(self.decider, condition)
+        return None if values is None else PackDomain(self.region).example(values), none
 
     def nearest(self, found: Example, given: Evaluation) -> Example:
         """Improve on a case: first the fewest things changed, then the smallest change in them."""

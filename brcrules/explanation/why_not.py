@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from .. import limits
 from ..case import Case, Shape, broadcast_shape
+from ..engine.solver import Solver
 from ..errors import BrcError, nearest
 from ..evaluate.frame import aligned_shapes, frame_of
 from ..evaluate.host import Evaluation
@@ -18,7 +19,6 @@ from ..evaluate.row import plan_and_trace
 from ..language.graph import Node
 from ..language.pack import Pack
 from ..profiles import Operator, Variant
-from ..prover.solver import Solver
 from ..prover.subject import Example
 from ..space import Space, describe, show_range
 from ..symbolic import terms as T

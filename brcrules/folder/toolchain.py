@@ -19,9 +19,9 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
+from ..engine.cache import default_folder, digest
 from ..errors import BrcError
 from ..files import write_whole
-from ..prover.cache import default_folder, digest
 from .child import run_child
 from .diagnostics import CompileError, first_error
 from .sources import Folder

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..batch.arrays import Array
+from ..symbolic.arrays import Array
 
 _PASSES = 3
 

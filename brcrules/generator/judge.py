@@ -6,10 +6,10 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from ..batch.arrays import Array, Program
 from ..errors import BrcError
 from ..evaluate.frame import Frame
 from ..language.pack import Pack
+from ..symbolic.arrays import Array, Program
 from ..symbolic.terms import Bool, Term
 from .difference import Original
 from .mutation import Mutant

@@ -8,12 +8,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ..batch.arrays import Array, Program
 from ..case import Case
 from ..errors import BrcError
 from ..evaluate.frame import frame_of
 from ..evaluate.region import Region
 from ..symbolic import terms as T
+from ..symbolic.arrays import Array, Program
 from ..symbolic.terms import Bool, Term
 
 Rng = np.random.Generator

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from ..batch.arrays import Array
 from ..batch.groups import groups_of_cases
 from ..case import Case
 from ..errors import BrcError
 from ..evaluate.frame import Frame, frame_of
 from ..language.pack import Pack
 from ..space import Space, describe, param_ranges
+from ..symbolic.arrays import Array
 from ..symbolic.terms import Term
 from .difference import Original
 from .judge import Judge

@@ -8,9 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from ..case import Case
+from ..claims.domain import setting_of
+from ..engine.decide import Decider
+from ..engine.models import find
+from ..engine.obligations import Effort, Obligation, Use
+from ..engine.solver import Solver
 from ..errors import BrcError
-from ..prover.decide import FAIR, Decider
-from ..prover.solver import Solver
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool, Term
 from .survey import Ground, Survey
@@ -47,15 +50,18 @@ class _Prover:
     def decider(self) -> Decider:
         """It knows the dead rules and the invariants that hold here, which rule out most of what is left."""
         host = self.ground.region.host
-        decider = Decider(self.ground.region, self.solver)
+        decider = Decider(setting_of(self.ground.region), self.solver)
         for attempt in host.attempts:
             guard = (*attempt.assumed, *attempt.guard)
             unseen = attempt.input is None and attempt.fires is not False and not self.ground.anywhere(attempt.fires)
-            if unseen and decider.proves(guard, T.not_(attempt.test), FAIR, attempt.node.key):
-                decider.rule_out(guard, attempt.test)
+            if unseen:
+                decider.holds(Obligation(attempt.node.key, guard, T.not_(attempt.test), "", Effort.FAIR, Use.PRUNE))
         for claim in host.invariants:
             if not self.ground.anywhere(claim.broken):
-                decider.lemma((*claim.assumed, *claim.guard), claim.holds, FAIR, claim.name)
+                for part in T.conjuncts(claim.holds):
+                    decider.holds(
+                        Obligation(claim.name, (*claim.assumed, *claim.guard), part, "", Effort.FAIR, Use.LEMMA)
+                    )
         return decider
 
     def rules_out(self, target: Target, budget: int) -> bool:
@@ -93,15 +99,12 @@ class _Prover:
     def _decide(self, condition: Bool, choices: Sequence[Term], kind: object) -> tuple[Case | None, bool]:
         """A case that the solver offers, and whether there is proved to be none."""
         decider, assumed = self.decider, self.ground.sampler.assumed
-        usual = decider.choices
-        decider.choices = {**dict.fromkeys(choices), **usual}
-        try:
+        with decider.knowledge.scope(choices, first=False):
             *guard, last = T.conjuncts(condition) or [True]
-            if decider.proves([*assumed, *guard], T.not_(last), FAIR, kind):
+            if decider.proves([*assumed, *guard], T.not_(last), Effort.FAIR, str(kind)):
                 return None, True
-            return decider.solve(T.and_(*assumed, condition))
-        finally:
-            decider.choices = usual
+            values, none = find(decider, T.and_(*assumed, condition))
+        return None if values is None else self.ground.region.case(values), none
 
     def _confirms(self, target: Target, case: Case) -> bool:
         """Replay the solver's case, and keep it with its neighbours."""

@@ -8,12 +8,12 @@ from itertools import count
 
 import numpy as np
 
-from ..batch.arrays import Array
 from ..case import Case
 from ..errors import BrcError
 from ..evaluate.row import plan
 from ..language.pack import Pack
 from ..space import Space
+from ..symbolic.arrays import Array
 from .cover import Cover
 from .points import distinct
 from .score import DEVICE_SPACE, Coverage, coverage_of, reached_by

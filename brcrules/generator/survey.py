@@ -8,7 +8,6 @@ from itertools import islice, product
 
 import numpy as np
 
-from ..batch.arrays import Array, Values
 from ..case import Case
 from ..errors import BrcError
 from ..evaluate.frame import frame_of
@@ -16,6 +15,7 @@ from ..evaluate.region import Region, regions
 from ..language.pack import Pack
 from ..space import Space, describe
 from ..symbolic import terms as T
+from ..symbolic.arrays import Array, Values
 from ..symbolic.terms import Bool
 from .difference import Original
 from .judge import Judge, probed, target_of

@@ -1,1 +1,1 @@
-"""Proves a pack's claims with Z3, or finds the smallest case that breaks one."""
+"""Decides the claims of any subject over a space: samples, a proof for each region, smallest counterexamples."""

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
+from ..engine.cache import digest
 from ..errors import BrcError
-from ..files import write_whole
+from ..files import read_json, write_whole
 from ..jobs import run_tasks
 from ..verdicts.report import Report
-from .cache import digest
 
 _INDEX = "index.txt"
 _NAME = re.compile(r"[0-9a-f]{16}\.smt2")
@@ -29,8 +29,13 @@ def start_archive(folder: Path) -> None:
         raise BrcError(f"cannot write {folder}: {error.strerror}") from None
 
 
+def query_file(text: str) -> str:
+    """A query's file is named after its text, so a query that was changed can be told."""
+    return f"{digest(text)[:16]}.smt2"
+
+
 def write_archive(folder: Path, report: Report, queries: Iterable[str]) -> None:
-    named = {f"{digest(text)[:16]}.smt2": text for text in queries}
+    named = {query_file(text): text for text in queries}
     home = folder / "queries"
     try:
         for name, text in named.items():
@@ -69,14 +74,12 @@ def recheck(
     except ImportError:
         raise BrcError('`recheck` needs cvc5: run `pip install cvc5`, or `pip install ".[cvc5]"` in a clone') from None
     home = Path(folder) / "queries"
-    try:
-        listed = (home / _INDEX).read_text(errors="replace").split()
-    except OSError as error:
-        raise BrcError(f"cannot read {home / _INDEX}: {error.strerror}; `prove --out {folder}` writes it") from None
-    paths = sorted({*home.glob("*.smt2"), *(home / name for name in listed if _NAME.fullmatch(name))})
+    needed_by = _needed(Path(folder))
+    paths = sorted({*home.glob("*.smt2"), *(home / name for name in needed_by)})
     verdicts = {}
     for path, result in run_tasks(lambda path: (path, _ask_cvc5(path, seconds)), paths, jobs):
-        verdicts[str(path)] = result
+        claims = needed_by.get(path.name)
+        verdicts[str(path)] = result + (f"; {', '.join(claims)} rest on it" if claims and " " in result else "")
         if progress:
             progress("rechecking", len(verdicts), len(paths))
     return Recheck(
@@ -86,10 +89,26 @@ def recheck(
     )
 
 
+def _needed(folder: Path) -> dict[str, list[str]]:
+    """Each query that the folder should have, with the claims that rest on it. Format 1 may name no claims."""
+    index = folder / "queries" / _INDEX
+    if not index.is_file():
+        raise BrcError(f"cannot read {index}; `prove --out {folder}` writes it")
+    needed: dict[str, list[str]] = {name: [] for name in index.read_text("utf-8-sig", "replace").split()}
+    for result in Report.from_json(read_json(folder / "report.json")).results:
+        for name in result.queries:
+            needed.setdefault(name, []).append(result.name)
+    if wrong := [name for name in needed if not _NAME.fullmatch(name)]:
+        raise BrcError(f"{folder} lists `{wrong[0]:.60}`, which is not the name of a query")
+    return needed
+
+
 def _ask_cvc5(path: Path, seconds: float) -> str:
     import cvc5
 
     try:
+        if not path.exists():
+            return "it is missing"
         text = path.read_text(encoding="utf-8-sig")
         solver = cvc5.Solver(cvc5.TermManager())
         solver.setOption("tlimit-per", str(max(1, int(seconds * 1000))))
@@ -99,6 +118,8 @@ def _ask_cvc5(path: Path, seconds: float) -> str:
             name = command.getCommandName()
             if name == "check-sat":
                 result = solver.checkSat()
+                if result.isUnsat() and _NAME.fullmatch(path.name) and query_file(text) != path.name:
+                    return "it is not the query that was proved"
                 return "unsat" if result.isUnsat() else "sat" if result.isSat() else "cvc5 could not decide it in time"
             if name not in ("set-logic", "set-info", "declare-const", "declare-fun", "define-fun", "assert"):
                 return f"it has the command `{name}`, which no query has"

@@ -1,89 +1,96 @@
-"""Decides a subject's claims over a whole space: samples first, then a proof per region, then smallest examples."""
+"""Decides a subject's claims over a whole space: samples first, then a proof per domain, then smallest examples."""
 
 from __future__ import annotations
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from itertools import chain
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, tee
+from typing import TypeVar
 
-from ..evaluate.region import Region
+from ..engine.budget import Budget
+from ..engine.discharge import Doubt
+from ..engine.obligations import Topic
+from ..engine.solver import Solver
 from ..jobs import run_tasks
-from ..language.trace import OVERFLOW
-from ..space import Space
-from .samples import SAMPLED_STEPS, samples, usual_space
-from .smallest import Counterexample, Hunt, example_where
-from .solver import Solver
-from .subject import Example, Seen, Subject
-from .survey import Wanted
+from ..symbolic.printing import names_in, show
+from .attempt import Attempt
+from .evidence import Counterexample, Evidence, Stuck
+from .hunt import hunt
+from .smallest import Shrinker, confirmed
+from .subject import NOTE, UNREACHED, Domain, Example, Subject
+from .trials import WORK, Trials
 
 Progress = Callable[[str, int, int], None]  # what is being done, how much of it is done, and how much there is
+Job = TypeVar("Job")
+
+# The tests of soundness turn this off, so that a wrong encoding cannot hide behind a lucky case.
+SAMPLING = True
+
 _SIMULATED = 1 << 16
-_MOST_DOUBTS = 3
-_PATIENCE = 12_000_000  # for one search for an example, in the solver's steps
+_MOST_DOUBTS = 3  # a topic is given up once it is in doubt in this many domains
+_MOST_PLACES = 8
+_SEARCH_STEPS = 12_000_000  # of the solver, for one search for an example
+_STEPS_ONCE_REFUTED = 3_000_000  # for the proof in one domain, when the subject has to be mended anyway
 
 
-@dataclass
-class Findings:
-    """A claim or check with no entry in `doubts` or `broken` holds in every region."""
-
-    broken: dict[str, Example] = field(default_factory=dict)
-    counterexamples: dict[str, Counterexample] = field(default_factory=dict)
-    doubts: dict[tuple[str, str], str] = field(default_factory=dict)  # (name, node): where the proof stuck
-    doubted: Counter[tuple[str, str]] = field(default_factory=Counter)  # and in how many regions
-    reached: dict[str, Example] = field(default_factory=dict)
-    may_reach: set[str] = field(default_factory=set)
-    hiders: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
-    proofs: dict[str, str] = field(default_factory=dict)
-    timed_out: bool = False
-
-    def note(self, example: Example, seen: Seen) -> None:
-        self.broken = dict.fromkeys(seen.broken, example) | self.broken
-        self.reached = dict.fromkeys(sorted(seen.reached), example) | self.reached
-
-    def add(self, other: Findings) -> None:
-        self.broken, self.reached = other.broken | self.broken, other.reached | self.reached
-        self.doubts = other.doubts | self.doubts
-        self.doubted.update(other.doubts.keys())
-        self.counterexamples |= other.counterexamples
-        self.may_reach |= other.may_reach
-        self.proofs |= other.proofs
-        self.timed_out |= other.timed_out
-        for name, hiders in other.hiders.items():
-            self.hiders[name] |= hiders
+def investigate(
+    subject: Subject,
+    claims: Sequence[str],
+    sought: Collection[str],
+    solver: Solver,
+    jobs: int,
+    progress: Progress | None,
+) -> Evidence:
+    """Prove or refute each claim, and for each name that is `sought`, find a witness or prove that there is none."""
+    return _Investigation(subject, claims, frozenset(sought), solver, jobs, progress).run()
 
 
-class Investigation:
-    def __init__(self, subject: Subject, space: Space, wanted: Wanted, names: list[str], solver: Solver) -> None:
-        self.subject, self.space, self.wanted, self.names, self.solver = subject, space, wanted, names, solver
-        self.found = Findings()
+@dataclass(frozen=True)
+class _Agenda:
+    """What is still worth the solver's time."""
 
-    def run(self, jobs: int, progress: Progress | None) -> Findings:
-        found, count = self.found, len(self.subject.regions(self.space))
-        self._sample()
-        self._stage("proving", self._prove, ((k, self._still_wanted()) for k in range(count)), count, jobs, progress)
-        broken = [(name, found.broken[name]) for name in self.names if name in found.broken]
-        self._stage("shrinking", self._shrink, iter(broken), len(broken), jobs, progress)
-        for name, _ in broken:
-            if name not in found.counterexamples:
-                found.doubts.setdefault((name, ""), "by a case that broke one step but passed the simulator")
-        return found
+    provable: frozenset[str]  # claims of which nothing has failed: all that they rest on is wanted
+    refutable: frozenset[str]  # the claims whose own topics are wanted, for a counterexample
+    closed: frozenset[Topic]
+    unreached: frozenset[str]
+    refuted: bool = False
 
-    def _stage(
+    def wants(self, subject: Subject, topic: Topic) -> bool:
+        if topic.claim in (UNREACHED, NOTE):
+            return topic.claim == NOTE or topic.part in self.unreached
+        needed = topic.claim in self.refutable or any(subject.rests_on(claim, topic) for claim in self.provable)
+        return needed and topic not in self.closed
+
+
+class _Investigation:
+    def __init__(
         self,
-        label: str,
-        work: Callable[[Any], Findings],
-        tasks: Iterator[Any],
-        count: int,
+        subject: Subject,
+        claims: Sequence[str],
+        sought: frozenset[str],
+        solver: Solver,
         jobs: int,
         progress: Progress | None,
     ) -> None:
-        def task(argument: Any) -> Findings:
-            self.solver.patience = math.inf
+        self.subject, self.claims, self.sought, self.solver = subject, claims, sought, solver
+        self.jobs, self.progress = jobs, progress or (lambda *_: None)
+        self.found = Evidence()
+
+    def run(self) -> Evidence:
+        found, count = self.found, len(self.subject.domains())
+        if SAMPLING:
+            self._sample()
+        self._stage("proving", self._prove, ((k, self._agenda()) for k in range(count)), count)
+        faults = [(claim, {t: e for t, e in found.broken.items() if t.claim == claim}) for claim in self.claims]
+        faults = [fault for fault in faults if fault[1]]
+        self._stage("shrinking", partial(self._shrink, min(1, 4 / max(1, len(faults)))), faults, len(faults))
+        return found
+
+    def _stage(self, label: str, work: Callable[[Job], Evidence], jobs: Iterable[Job], count: int) -> None:
+        def task(job: Job) -> Evidence:
             try:
-                found = work(argument)
+                found = work(job)
             finally:
                 self.solver.cache.close()  # no connection may cross a fork
             found.proofs, self.solver.proofs = self.solver.proofs, {}
@@ -91,76 +98,110 @@ class Investigation:
             return found
 
         self.solver.cache.close()
-        if progress:
-            progress(label, 0, count)
-        for done, found in enumerate(run_tasks(task, tasks, min(jobs, count)), 1):
+        self.progress(label, 0, count)
+        for done, found in enumerate(run_tasks(task, jobs, min(self.jobs, count)), 1):
             self.found.add(found)
-            if progress:
-                progress(label, done, count)
+            self.progress(label, done, count)
 
     def _sample(self) -> None:
         """A false claim is far cheaper to refute by luck than to fail to prove."""
-        usual, everything = usual_space(self.subject.pack, self.space), self.space.max_elements
-        rounds = [(usual, 160, 1 << 28, 0), (self.space, 100, everything, 0)]
-        if any(map(self.subject.needs_simulation, self.names)):
-            rounds.append((self.space, 100, _SIMULATED, _SIMULATED))
-        for space, count, most, simulated in rounds:
-            regions, steps = self.subject.regions(space), 0
-            drawn = (samples(region, 1 if region.empty else count // len(regions) + 1, most) for region in regions)
-            for example in map(Example, chain.from_iterable(drawn)):
-                self.found.note(example, seen := self.subject.observe(example, simulated))
-                if (steps := steps + seen.steps) > SAMPLED_STEPS:
+        subject, everything = self.subject, self.subject.domains()
+        rounds = [(next(subject.usual_domains(), everything), 100, 1 << 28, 0), (everything, 60, subject.most, 0)]
+        if any(map(subject.needs_simulation, self.claims)):
+            rounds.append((everything, 24, _SIMULATED, _SIMULATED))
+        for domains, count, most, simulated in rounds:
+            drawn = chain.from_iterable(
+                _samples(d, count // len(domains) + 1, min(most, subject.most)) for d in domains
+            )
+            (ours, theirs), work = tee(drawn), 0
+            for example, seen in zip(ours, subject.observe(theirs, simulated)):
+                self.found.note(example, seen)
+                if (work := work + seen.work) > WORK:
                     break
 
-    def _still_wanted(self) -> Wanted:
-        found, wanted = self.found, self.wanted
-        # What is in doubt can no longer be proved. It stays open for a few regions, for a counterexample,
-        # unless something is refuted already and it is slow to try: a check or a kernel's property.
-        refuted = not found.broken.keys().isdisjoint(self.names)
-        closed = {
-            (name, node)
-            for (name, node), count in found.doubted.items()
-            if count >= _MOST_DOUBTS or (refuted and (node or self.subject.needs_simulation(name)))
+    def _agenda(self) -> _Agenda:
+        subject, found = self.subject, self.found
+        refuted = any(topic.claim in self.claims for topic in found.broken)
+        # What is in doubt can no longer be proved. It stays open for a few domains, for a counterexample,
+        # unless something is refuted already and it is slow to try.
+        closed = set(found.broken)
+        for topic, count in found.doubted.items():
+            if count >= _MOST_DOUBTS or (refuted and (topic.part or subject.needs_simulation(topic.claim))):
+                closed.add(topic)
+        provable = (claim for claim in self.claims if not any(subject.rests_on(claim, t) for t in found.failed))
+        dragged_down = {
+            claim
+            for claim in filter(subject.needs_simulation, self.claims)
+            if any(subject.rests_on(claim, topic) for topic in found.broken)
         }
-        claims = wanted.claims - found.broken.keys() - {name for name, _ in closed}
-        provable = (name for name in self.names if name not in found.broken and (name, "") not in closed)
-        checks = [needs for name in provable if (needs := self.subject.checks_for([name])).isdisjoint(closed)]
-        unreached = wanted.unreached - found.reached.keys()
-        return Wanted(claims, frozenset().union(*checks), unreached, wanted.kernels, refuted=refuted)
+        refutable, unreached = frozenset(self.claims) - dragged_down, self.sought - found.witnesses.keys()
+        return _Agenda(frozenset(provable), refutable, frozenset(closed), unreached, refuted)
 
-    def _prove(self, task: tuple[int, Wanted]) -> Findings:
-        number, wanted = task
-        region: Region = self.subject.regions(self.space)[number]
-        survey, found = self.subject.survey(region, self.solver, wanted), Findings()
-        found.may_reach, found.hiders = set(survey.may_reach), survey.hiders
-        for doubt in reversed(survey.doubts):
-            found.doubts[doubt.name, doubt.node] = (
-                f"at {doubt.place}, with {region}" if doubt.place else f"with {region}"
-            )
-        for name in dict.fromkeys(doubt.name for doubt in survey.doubts):
-            doubts = [doubt for doubt in survey.doubts if doubt.name == name]
-            self.solver.patience = _PATIENCE / (4 if wanted.refuted else 1)
-            sought = name in self.names and name not in found.broken
-            if sought and (example := Hunt(self.subject, name).first(survey.decider, doubts)):
-                found.note(example, self.subject.observe(example))  # it may break other claims too
-                found.broken[name] = example
-        for name, conditions in survey.may_reach.items():
-            never, self.solver.patience = True, _PATIENCE
-            for condition in conditions:
-                example, none = (None, False) if name in found.reached else example_where(survey.decider, condition)
-                never &= none
-                if example:
-                    found.note(example, self.subject.observe(example))
-            if never:
-                found.may_reach.remove(name)
+    def _attempt(self, agenda: _Agenda, domain: Domain, budget: Budget, every_doubt: bool = False) -> Attempt:
+        answers: dict[Topic, bool] = {}
+
+        def wanted(topic: Topic) -> bool:
+            if topic not in answers:
+                answers[topic] = agenda.wants(self.subject, topic)
+            return answers[topic]
+
+        return Attempt(self.subject, domain, wanted, self.solver, budget, sampling=SAMPLING, every_doubt=every_doubt)
+
+    def _prove(self, job: tuple[int, _Agenda]) -> Evidence:
+        domain, agenda, found = self.subject.domains()[job[0]], job[1], Evidence()
+        attempt = self._attempt(agenda, domain, Budget(_STEPS_ONCE_REFUTED) if agenda.refuted else Budget())
+        if self.solver.keep:
+            found.queries = {topic: attempt.outcome.queries(topic) for topic in attempt.outcome.supports}
+        by_topic: dict[Topic, list[Doubt]] = {}
+        for doubt in attempt.outcome.doubts:
+            by_topic.setdefault(doubt.topic, []).append(doubt)
+        budget = Budget(_SEARCH_STEPS * (1 if agenda.refuted else 4))
+        for topic, doubts in by_topic.items():
+            if topic.claim == NOTE:
+                found.notes.add(topic.part)
+            elif topic.claim == UNREACHED:
+                self._seek_witness(attempt, topic.part, doubts, found)
+            else:
+                first = doubts[0].obligation
+                found.stuck[topic] = Stuck(first.id, first.place, str(domain), show(first.claim), names_in(first.claim))
+                if topic.claim in self.claims and topic not in found.broken:
+                    trials = Trials(self.subject, topic.claim, topic.part or None)
+                    if example := hunt(attempt, trials, doubts, budget.part(0.25)):
+                        self._observe(example, found)  # it may break other claims too
+                        found.broken.setdefault(topic, example)
+                    found.cases_tried += trials.count
         return found
 
-    def _shrink(self, task: tuple[str, Example]) -> Findings:
-        name, example = task
-        checks = frozenset(c for c in self.wanted.checks if c[0] == name or c[0] != OVERFLOW)
-        is_check = any(c[0] == name for c in checks)
-        kernels = self.wanted.kernels and (is_check or self.subject.needs_simulation(name))
-        wanted = Wanted(self.wanted.claims & {name}, checks, frozenset(), kernels, every_doubt=True)
-        self.solver.patience = _PATIENCE * min(1, 4 / len(self.found.broken.keys() & {*self.names}))
-        smallest = Hunt(self.subject, name).smallest(example, self.space, self.solver, wanted)
-        return Findings(counterexamples={name: smallest} if smallest else {})
+    def _seek_witness(self, attempt: Attempt, name: str, doubts: Sequence[Doubt], found: Evidence) -> None:
+        budget, never = Budget(_SEARCH_STEPS), True
+        for doubt in doubts:
+            if name in found.witnesses:
+                return
+            example, none = attempt.example(doubt.obligation.broken, self.subject.most, budget)
+            never &= none and doubt.exact
+            if example:
+                self._observe(example, found)
+        if not never:
+            found.may_reach.add(name)
+
+    def _observe(self, example: Example, found: Evidence) -> None:
+        (seen,) = self.subject.observe([example])
+        found.note(example, seen)
+
+    def _shrink(self, share: float, job: tuple[str, dict[Topic, Example]]) -> Evidence:
+        claim, examples = job
+        agenda = _Agenda(frozenset([claim]), frozenset([claim]), frozenset(), frozenset(), refuted=True)
+        shrinker = Shrinker(self.subject, claim, partial(self._attempt, agenda, every_doubt=True))
+        first = min(examples.values(), key=lambda example: self.subject.size(example.case))
+        smallest = shrinker.smallest(first, _SEARCH_STEPS * share)
+        places: list[Counterexample] = [smallest] if smallest else []
+        for topic, example in list(examples.items())[:_MOST_PLACES]:
+            if topic.part and all(topic != place.topic for place in places):
+                trials = Trials(self.subject, claim, topic.part)
+                if place := confirmed(trials, trials.shrunk(trials.tidied(example)), False):
+                    places.append(place)
+        return Evidence(counterexamples={claim: places[0]}, elsewhere={claim: places[1:]}) if places else Evidence()
+
+
+def _samples(domain: Domain, count: int, most: int) -> Iterator[Example]:
+    return map(domain.example, domain.draw(1 if domain.empty else count, most))

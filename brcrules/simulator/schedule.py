@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import limits
-from ..batch.arrays import evaluate_terms
 from ..errors import BrcError
 from ..evaluate.fit import instruction_requirements
 from ..evaluate.host import Evaluation
@@ -20,6 +19,7 @@ from ..language.source import PackError
 from ..language.trace import CHECKS, NEGATIVE_DIVISION
 from ..language.values import Element, Instruction
 from ..symbolic import terms as T
+from ..symbolic.arrays import evaluate_terms
 from ..symbolic.terms import Term
 
 _FEW_STEPS = 3  # evaluating so few one by one is cheaper than evaluating them all at once

@@ -22,7 +22,7 @@ class Cpp:
 
 
 @dataclass(frozen=True)
-class Operator:
+class IntegerOperator:
     apply: Callable[[int, int], int]
     bounds: Callable[[Range, Range], Range]
     numpy: Callable[[Any, Any, Any], Any]  # (the numpy module, a, b)
@@ -78,53 +78,53 @@ def _cpp_division(positive: str, by_minus_one: str, signed: str, infix: str = ""
 
 
 OPERATORS = {
-    "add": Operator(
+    "add": IntegerOperator(
         lambda a, b: a + b,
         lambda a, b: (a[0] + b[0], a[1] + b[1]),
         lambda np, a, b: a + b,
         _cpp_checked("add", "+", "b > 0"),
     ),
-    "sub": Operator(
+    "sub": IntegerOperator(
         lambda a, b: a - b,
         lambda a, b: (a[0] - b[1], a[1] - b[0]),
         lambda np, a, b: a - b,
         _cpp_checked("sub", "-", "b < 0"),
     ),
-    "mul": Operator(
+    "mul": IntegerOperator(
         lambda a, b: a * b,
         _corners(lambda a, b: a * b),
         lambda np, a, b: a * b,
         _cpp_checked("mul", "*", "(a < 0) == (b < 0)"),
     ),
-    "div": Operator(
+    "div": IntegerOperator(
         _div,
         _corners(_div),
         lambda np, a, b: np.floor_divide(a, b),
         _cpp_division("a / b", "sub(0, a)", "a / b - (a % b != 0 && (a < 0) != (b < 0))", "/"),
         lambda r, a, b, q: _is_floor(r, a, b),
     ),
-    "cdiv": Operator(
+    "cdiv": IntegerOperator(
         _cdiv,
         _corners(_cdiv),
         lambda np, a, b: -np.floor_divide(-a, b),
         _cpp_division("(a - 1) / b + 1", "sub(0, a)", "a / b + (a % b != 0 && (a < 0) == (b < 0))"),
         lambda r, a, b, q: _is_floor(-r, -a, b),
     ),
-    "mod": Operator(
+    "mod": IntegerOperator(
         lambda a, b: a % b if b else 0,
         _mod_bounds,
         lambda np, a, b: np.remainder(a, b),
         _cpp_division("a % b", "0", "a % b != 0 && (a < 0) != (b < 0) ? a % b + b : a % b", "%"),
         _is_remainder,
     ),
-    "min": Operator(
+    "min": IntegerOperator(
         min,
         lambda a, b: (min(a[0], b[0]), min(a[1], b[1])),
         lambda np, a, b: np.minimum(a, b),
         Cpp("return a < b ? a : b;"),
         lambda r, a, b, q: (r <= a) & (r <= b) & ((r >= a) | (r >= b)),
     ),
-    "max": Operator(
+    "max": IntegerOperator(
         max,
         lambda a, b: (max(a[0], b[0]), max(a[1], b[1])),
         lambda np, a, b: np.maximum(a, b),

@@ -15,12 +15,15 @@ from typing import Any, TypeAlias
 from .operators import OPERATORS, Range
 
 FEW = 16  # a term with at most this many possible values lists them
+LOCAL = 1
+
+Axes = tuple[int, int]
 
 
 class Term:
     """`op` is var, ite, le, eq, not, and, or, search, or a key of OPERATORS."""
 
-    __slots__ = ("__weakref__", "args", "axes", "hi", "id", "is_bool", "lo", "op", "values")
+    __slots__ = ("__weakref__", "args", "axes", "hi", "id", "is_bool", "lo", "op", "unknowns", "values")
     op: str
     args: tuple[Any, ...]
     id: int  # rises from operands to results
@@ -30,7 +33,8 @@ class Term:
     values: frozenset[int] | None
     # (mask, limit): the value lies between 0 and the product of the non-zero output extents in the mask,
     # and no such product exceeds the limit. It is what shows that most products of extents fit 64 bits.
-    axes: tuple[int, int] | None
+    axes: Axes | None
+    unknowns: int  # a bit for each unknown that it depends on, and LOCAL if one of them is local
 
     def __bool__(self) -> bool:
         raise TypeError("a term has no truth value; compare it with `is True` or `is False`")
@@ -50,6 +54,7 @@ Bool: TypeAlias = "bool | Term"
 
 _terms: weakref.WeakValueDictionary[tuple[str, tuple[Any, ...]], Term] = weakref.WeakValueDictionary()
 _ids = itertools.count()
+_bits: dict[object, int] = {}  # of each unknown, by its name
 
 
 def _new(op: str, args: tuple[Any, ...], lo: int, hi: int, values: Any = None, axes: Any = None) -> Term:
@@ -58,6 +63,11 @@ def _new(op: str, args: tuple[Any, ...], lo: int, hi: int, values: Any = None, a
         values = frozenset(range(lo, hi + 1))
     term.op, term.args, term.id, term.is_bool = op, args, next(_ids), False
     term.lo, term.hi, term.values, term.axes = lo, hi, values, axes
+    unknowns = 0
+    for arg in args:
+        if type(arg) is Term:
+            unknowns |= arg.unknowns
+    term.unknowns = unknowns or _bits.setdefault(args[:1], 2 << len(_bits))
     return term
 
 
@@ -78,6 +88,29 @@ def var(name: str, lo: int, hi: int, axis: int | None = None) -> Int:
     return known if known is not None else _new("var", args, lo, hi, None, None if axis is None else (1 << axis, hi))
 
 
+def local(name: str, hi: int) -> Term:
+    """An unknown from 0 that takes many values within one case, as the counter of a loop does."""
+    known = _terms.get(("var", args := (name, 0, hi, "local")))
+    if known is None:
+        known = _new("var", args, 0, hi)
+        known.unknowns |= LOCAL
+    return known
+
+
+def is_local(x: Any) -> bool:
+    return isinstance(x, Term) and bool(x.unknowns & LOCAL)
+
+
+def depends_on(x: Any, unknown: Term) -> bool:
+    return isinstance(x, Term) and x.unknowns & unknown.unknowns == unknown.unknowns
+
+
+def stand_in(name: str, lo: int, hi: int, axes: Axes | None) -> Term:
+    """An unknown that stands for some term, of which it keeps only the bounds."""
+    known = _terms.get(("var", args := (name, lo, hi, axes)))
+    return known if known is not None else _new("var", args, lo, hi, None, axes)
+
+
 def flag(name: str) -> Term:
     """An unknown condition."""
     return condition("var", name)
@@ -91,19 +124,19 @@ def values(x: Int) -> frozenset[int] | None:
     return x.values if isinstance(x, Term) else frozenset((x,))
 
 
-def _axes(x: Int) -> tuple[int, int] | None:
+def axes_of(x: Int) -> Axes | None:
     if isinstance(x, Term) and x.axes:
         return x.axes
     lo, hi = bounds(x)
     return (0, 1) if lo >= 0 and hi <= 1 else None
 
 
-def _axes_of(op: str, a: Int, b: Int) -> tuple[int, int] | None:
-    left, right = _axes(a), _axes(b)
+def axes_of_result(op: str, left: Axes | None, right: Axes | None, not_negative: bool) -> Axes | None:
+    """From the axes of the last two operands, and whether neither of them is ever negative."""
     if op in ("mul", "max", "ite"):
         if left and right and (op != "mul" or not left[0] & right[0]):
             return left[0] | right[0], max(left[1], right[1])
-    elif op in ("div", "cdiv", "mod", "min") and bounds(a)[0] >= 0 and bounds(b)[0] >= 0:
+    elif op in ("div", "cdiv", "mod", "min") and not_negative:
         return left if op in ("div", "cdiv") else right or left
     elif op == "mod":
         return right
@@ -111,8 +144,8 @@ def _axes_of(op: str, a: Int, b: Int) -> tuple[int, int] | None:
 
 
 def _integer(op: str, args: tuple[Any, ...], span: Range, few: Iterable[int] | None) -> Int:
-    lo, hi = span
-    if axes := _axes_of(op, *args[-2:]):
+    (lo, hi), (a, b) = span, args[-2:]
+    if axes := axes_of_result(op, axes_of(a), axes_of(b), bounds(a)[0] >= 0 and bounds(b)[0] >= 0):
         lo, hi = max(lo, 0), min(hi, axes[1])
     listed = None if few is None else frozenset(few)
     if listed is not None:
@@ -303,8 +336,10 @@ BUILD: dict[str, Callable[..., Any]] = {
 }
 
 
-def walk(roots: Iterable[Any], seen: set[Term] | None = None) -> Iterator[Term]:
-    """Every term under the roots, once, operands before results."""
+def walk(
+    roots: Iterable[Any], seen: set[Term] | None = None, definitions: Callable[[Term], Any] | None = None
+) -> Iterator[Term]:
+    """Every term under the roots, once, operands before results. `definitions` leads on from an unknown."""
     seen = set() if seen is None else seen
     stack = [(root, False) for root in reversed(list(roots)) if isinstance(root, Term)]
     while stack:
@@ -314,49 +349,62 @@ def walk(roots: Iterable[Any], seen: set[Term] | None = None) -> Iterator[Term]:
         elif term not in seen:
             seen.add(term)
             stack.append((term, True))
-            stack += [(a, False) for a in reversed(term.args) if isinstance(a, Term) and a not in seen]
+            below = (definitions(term),) if definitions and term.op == "var" else term.args
+            stack += [(a, False) for a in reversed(below) if isinstance(a, Term) and a not in seen]
 
 
 class Rewriter:
-    """Replaces terms by others and folds what follows from that. Results are remembered."""
+    """Replaces terms by others that are equal to them, and folds what follows from that. Results are remembered.
 
-    def __init__(self, changes: dict[Term, Any]) -> None:
-        self.changes = changes
+    With `again`, a result that turns out to be one of the replaced terms is replaced too.
+    """
+
+    def __init__(self, changes: dict[Term, Any], again: bool = True) -> None:
+        self.changes, self._again = changes, changes if again else {}
         self.done = dict(changes)
-        self.oldest = min((term.id for term in changes), default=float("inf"))  # no older term can hold one
+        # A term can hold a replaced one only if it is no older, and has that one's unknowns. The newest is tested.
+        self._oldest = min((term.id for term in changes), default=float("inf"))
+        self._unknowns = 0
+        for term in changes:
+            self._unknowns |= 1 << term.unknowns.bit_length() - 1
 
     def change(self, term: Term, value: Any) -> None:
         """One more replacement. What has been rewritten already stays as it is."""
-        self.done[term], self.oldest = value, min(self.oldest, term.id)
+        self.done[term], self._oldest = value, min(self._oldest, term.id)
+        self._unknowns |= 1 << term.unknowns.bit_length() - 1
 
     def __call__(self, root: Any) -> Any:
-        done = self.done
-        if not isinstance(root, Term):
+        done, unknowns, oldest = self.done, self._unknowns, self._oldest
+        if type(root) is not Term or not root.unknowns & unknowns or root.id < oldest:
             return root
         stack = [] if root in done else [root]
         while stack:
             term = stack[-1]
-            if term.id < self.oldest:
-                done[stack.pop()] = term
-                continue
             operands = term.args
             if term.op == "search" and operands[1] in self.changes and term not in done:  # its index is its own
-                others = Rewriter({old: new for old, new in self.changes.items() if old is not operands[1]})
+                others = Rewriter({a: b for a, b in self.changes.items() if a is not operands[1]}, bool(self._again))
                 done[stack.pop()] = search(self(operands[0]), operands[1], others(operands[2]))
                 continue
-            if term.op == "ite" and not isinstance(test := done.get(operands[0], term), Term):
-                operands = (operands[1 if test else 2],)  # leave the other branch alone
-            elif term.op == "ite" and operands[0] not in done:
-                operands = operands[:1]
-            if waiting := [a for a in operands if isinstance(a, Term) and a not in done]:
-                stack += waiting
-                continue
-            stack.pop()
-            if term not in done:
-                args = tuple([done.get(a, a) if isinstance(a, Term) else a for a in term.args])
+            if term.op == "ite":  # its test comes first, so that a branch which is not taken is left alone
+                test = operands[0]
+                if test not in done and test.unknowns & unknowns and test.id >= oldest:
+                    operands = (test,)
+                elif type(test := done.get(test, test)) is not Term:
+                    operands = (operands[1 if test else 2],)
+            depth = len(stack)
+            for a in operands:
+                if type(a) is Term and a.unknowns & unknowns and a not in done and a.id >= oldest:
+                    stack.append(a)
+            if len(stack) == depth and stack.pop() not in done:
+                args = tuple([done.get(a, a) for a in term.args])
                 result = term if args == term.args else BUILD[term.op](*args)
-                done[term] = self.changes.get(result, result) if isinstance(result, Term) else result
+                done[term] = self._again.get(result, result)
         return done[root]
+
+
+def substitution(changes: dict[Term, Any]) -> Rewriter:
+    """All the replacements at once, though one's result may be what another replaces."""
+    return Rewriter(changes, again=False)
 
 
 def conjuncts(claim: Bool) -> list[Bool]:

@@ -5,8 +5,8 @@ import random
 import numpy as np
 import pytest
 
-from brcrules.batch.arrays import evaluate_terms
 from brcrules.symbolic import terms as T
+from brcrules.symbolic.arrays import evaluate_terms
 from brcrules.symbolic.operators import OPERATORS
 
 SPANS = [(0, 5), (-3, 3), (0, 127), (-128, 127), (0, 1 << 24), (1, 1 << 31), (0, 1 << 53), (-(1 << 63), (1 << 63) - 1)]

@@ -15,8 +15,8 @@ import pytest
 from support import cli, write_pack
 
 from brcrules import BrcError, Report, Space, diff, load, plan, prove
+from brcrules.engine.solver import Solver
 from brcrules.jobs import run_tasks
-from brcrules.prover.solver import Solver
 
 SPLIT = """
 coreNum = param(8, within=(1, 64))

@@ -10,17 +10,21 @@ from hypothesis import strategies as st
 from random_packs import pack_of, random_case, random_pack
 
 from brcrules import PackError, Space, load
+from brcrules.claims.domain import setting_of
+from brcrules.engine.budget import Budget
+from brcrules.engine.decide import Decider
+from brcrules.engine.encode import Encoder
+from brcrules.engine.multiplication import Laws
+from brcrules.engine.obligations import Setting
+from brcrules.engine.query import Query
+from brcrules.engine.slicing import EXACT, slice_of
+from brcrules.engine.solver import Solver
 from brcrules.evaluate.frame import frame_of
 from brcrules.evaluate.region import Region
 from brcrules.evaluate.row import plan_and_trace
 from brcrules.language.values import differ
-from brcrules.prover.decide import Decider
-from brcrules.prover.encode import Encoder
-from brcrules.prover.lemmas import Lemmas
-from brcrules.prover.query import Query
-from brcrules.prover.slicing import EXACT, slice_of
-from brcrules.prover.solver import Solver
 from brcrules.symbolic import terms as T
+from brcrules.symbolic.polynomial import TRUE
 
 seeds = st.integers(0, 1 << 32).map(random.Random)
 
@@ -31,9 +35,10 @@ def seeded(examples):
 
 def ask_z3(conditions):
     """The verdict on the exact encoding, with no simplification by cases in between."""
-    encoder = Encoder()
-    first, *rest = map(encoder.formula, conditions)
-    return Solver().nonlinear(slice_of(encoder, first, rest, [], EXACT), 3_000_000)[0]
+    premises = Decider(Setting([]), Solver()).knowledge.premises(tuple(conditions))
+    if premises.impossible:
+        return "unsat"
+    return Solver().nonlinear(slice_of(premises, TRUE, {}, EXACT)[0], 3_000_000, Budget()).verdict
 
 
 def compare_with_z3(pack, case):
@@ -105,7 +110,7 @@ def test_lemmas_hold_for_true_products():
         atoms.append(T.ite(T.flag("repeats"), 1, atoms[0]))
         encoder = Encoder()
         query = Query(encoder, [encoder.formula(random_condition(rng, atoms)) for _ in range(3)], rng.random() < 0.5)
-        lemmas, numbers = Lemmas(query), range(len(query.groups))
+        lemmas, numbers = Laws(query), range(len(query.groups))
 
         def draw():
             ranges = [query.range((k,)) for k in numbers]  # noqa: B023
@@ -136,7 +141,7 @@ def test_no_random_claim_is_proved_that_a_case_breaks(count):
     rng, proved = random.Random(1), 0
     for _ in range(count):
         guard, claim = random_condition(rng, atoms), random_condition(rng, atoms)
-        if Decider(region, Solver()).proves([guard], claim):
+        if Decider(setting_of(region), Solver()).proves([guard], claim):
             proved += 1
             assert all(T.Rewriter(dict(zip(atoms, point)))(T.implies(guard, claim)) for point in points), (guard, claim)
     assert proved > count // 10

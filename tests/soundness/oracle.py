@@ -35,7 +35,7 @@ class Outcome:
 
 def without_sampling():
     """A lucky case would refute a false claim before a wrong encoding had the chance to prove it."""
-    return patch("brcrules.prover.investigate.Investigation._sample")
+    return patch("brcrules.prover.investigate.SAMPLING", False)
 
 
 def run_case(pack, case):

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from ...claims.prove import prove
 from ...errors import BrcError
 from ...generator.score import coverage
 from ...language.pack import Pack
 from ...language.printer import show
 from ...planning import plan_file
-from ...prover.run import prove
 from ...space import Range, Space, param_ranges
 from ...verdicts.report import Report
 from ..decisions import host_tables, rejects, scope_of

@@ -8,12 +8,12 @@ from typing import Any
 
 from ... import limits
 from ...case import Case
+from ...claims.subject import claims_of
 from ...dtypes import DTYPES
 from ...errors import BrcError
 from ...evaluate.row import Violation, plan_and_trace
 from ...explanation.account import explain, show_inputs
 from ...language.pack import Pack
-from ...prover.claims import Claims
 from ...simulator.run import simulate
 from ...verdicts.report import Report
 from ...verdicts.results import SUBJECT, Result
@@ -75,7 +75,7 @@ def verdicts_section(pack: Pack, proof: Report) -> Iterator[Content]:
     results = sorted(proof.results, key=lambda result: _ORDER.index(result.status))
     yield table(["Verdict", "Property", "What it says"], map(row, results))
     decided = {result.name for result in results}
-    if left_out := [f"`{name}`" for name in Claims(pack, True).says if name not in decided]:
+    if left_out := [f"`{name}`" for name in claims_of(pack) if name not in decided]:
         yield tag("p", tag("b", "Left out of this run: "), prose(", ".join(left_out)))
     yield [tag("h3", "Space"), space_list(proof.space)]
     yield from _listed("Assumptions", proof.assumptions or ["None."])

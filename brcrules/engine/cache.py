@@ -26,14 +26,18 @@ def digest(*parts: object) -> str:
 def code_digest(*patterns: str) -> str:
     """A hash of some of this package's source, so that a result never outlives the code that made it."""
     package = Path(__file__).parent.parent
-    return digest(*(path.read_bytes() for pattern in patterns for path in sorted(package.glob(pattern))))
+    paths = (path for pattern in patterns for path in sorted(package.glob(pattern)))
+    return hashlib.sha256(b"\0".join(map(Path.read_bytes, paths))).hexdigest()
 
 
 class Cache:
-    """Without a folder it only remembers within this process. Several processes can share a folder."""
+    """Without a folder it only remembers within this process. Several processes can share a folder.
 
-    def __init__(self, folder: Path | None = None) -> None:
-        self.folder = folder
+    It `lasts` if a later run will read it. Otherwise only what this run can use again is worth storing.
+    """
+
+    def __init__(self, folder: Path | None = None, lasts: bool = False) -> None:
+        self.folder, self.lasts = folder, lasts
         self.trouble = ""  # why results are not being stored
         self._memory: dict[str, str] = {}
         self._database: sqlite3.Connection | None = None

@@ -2,52 +2,63 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from .encode import Encoder
-from .polynomial import TRUE, Formula, Poly, join, over
+from ..symbolic.polynomial import TRUE, Formula, Poly, join, over
+from .encode import CHEAP, LOCAL, Encoder
+from .premises import Premises
 from .query import Query
+from .support import NOTHING, Support
 
 _LARGE = 255  # a goal with a constant above this is about sizes, and needs upper bounds
 EVERYTHING = 1000
 
 
 class Cut(NamedTuple):
-    step: int  # how many levels of the kernel's definitions are opened
-    host: int  # and of the host's, which the invariants often sum up well enough
+    local: int  # how many levels are opened of the definitions that depend on a counter
+    outer: int  # and of the others, which the lemmas often sum up well enough
     with_guard: bool  # below the goal's own conditions too, not only below the goal
 
 
 EXACT = Cut(EVERYTHING + 1, EVERYTHING + 1, True)
 
 
-def slice_of(encoder: Encoder, denial: Formula, guard: Sequence[Formula], facts: Sequence[Formula], cut: Cut) -> Query:
-    """The query that is unsatisfiable if the denied goal follows from this much of the guard and the facts."""
-    exact = cut == EXACT
+def slice_of(premises: Premises, denial: Formula, facts: Mapping[Formula, Support], cut: Cut) -> tuple[Query, Support]:
+    """The query that is unsatisfiable if the denied goal follows from this much of the premises, and what it uses."""
+    exact, encoder, guard = cut == EXACT, premises.view.encoder, premises.guard_formulas
     formulas = [denial, *(guard if cut.with_guard else ()), *(facts if exact else ())]
     atoms: set[int] = set()
-    opened = {"step": 0, "host": 0}
-    waiting = [(formula, opened) for formula in formulas]
-    for formula, depths in waiting:
+    used = list(facts.values()) if exact else []
+    waiting = [(formula, 0, 0) for formula in formulas]
+    for formula, local, outer in waiting:
         for atom in sorted(formula.atoms - atoms):
             atoms.add(atom)
             level = encoder.level(atom)
-            opens = level == "free" or depths[level] < getattr(cut, level)
-            if opens and (definition := encoder.definition(atom)) is not TRUE:
-                formulas.append(definition)
-                waiting.append((definition, {name: n + (name == level) for name, n in depths.items()}))
-    bounded = _largest(denial) > _LARGE or cut.host >= EVERYTHING
+            if level == CHEAP or (local < cut.local if level == LOCAL else outer < cut.outer):
+                definition, opened = premises.view.definition(atom)
+                if definition is not TRUE:
+                    formulas.append(definition)
+                    used.append(opened)
+                    waiting.append((definition, local + (level == LOCAL), outer + (level > LOCAL)))
+    bounded = _largest(denial) > _LARGE or cut.outer >= EVERYTHING
     if not exact:
-        memo: dict[Formula, Formula] = {}
-        others = [*(() if cut.with_guard else guard), *facts]
-        others = [fact for fact in others if not atoms.isdisjoint(fact.atoms)]
-        weakened = [_within(fact, atoms, memo) for fact in others]
-        if bounded:
-            weakened += [_at_best(encoder, fact, atoms) for fact in others if fact.op == "ge" and fact.atoms - atoms]
-        useful = [f for f in dict.fromkeys(weakened) if f is not TRUE and (bounded or _largest(f) < 1 << 30)]
-        formulas += _strongest(encoder, useful)
-    return Query(encoder, formulas, bounded, exact)
+        others = dict.fromkeys(() if cut.with_guard else guard, NOTHING) | dict(facts)
+        useful = _about(encoder, others, atoms, bounded)
+        kept = _strongest(encoder, list(useful))
+        formulas += kept
+        used += map(useful.__getitem__, kept)
+    return Query(encoder, formulas, bounded, exact), NOTHING.union(*used)
+
+
+def _about(encoder: Encoder, facts: dict[Formula, Support], atoms: set[int], bounded: bool) -> dict[Formula, Support]:
+    """What the facts say of these atoms alone."""
+    memo: dict[Formula, Formula] = {}
+    near = [fact for fact in facts if not atoms.isdisjoint(fact.atoms)]
+    weakened = [(_within(fact, atoms, memo), fact) for fact in near]
+    if bounded:
+        weakened += [(_at_best(encoder, fact, atoms), fact) for fact in near if fact.op == "ge" and fact.atoms - atoms]
+    return {weak: facts[fact] for weak, fact in weakened if weak is not TRUE and (bounded or _largest(weak) < 1 << 30)}
 
 
 def _largest(formula: Formula) -> int:

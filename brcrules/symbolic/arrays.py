@@ -10,9 +10,9 @@ import numpy as np
 
 from .. import limits
 from ..errors import BrcError
-from ..symbolic import terms as T
-from ..symbolic.operators import OPERATORS, Range
-from ..symbolic.terms import Term
+from . import terms as T
+from .operators import OPERATORS, Range
+from .terms import Term
 
 Array: TypeAlias = Any
 Compute = Callable[..., Array]
@@ -120,7 +120,13 @@ class Values:
     def __init__(self, given: Mapping[Term, Any]) -> None:
         self._known = dict(given)
 
+    def extended(self, given: Mapping[Term, Any]) -> Values:
+        """The same cases, with values for further unknowns."""
+        return Values({**self._known, **given})
+
     def of(self, root: Any) -> Array:
+        if isinstance(root, Term) and root in self._known:
+            return self._known[root]
         new = [term for term, operands in _ordered([root], self._known) if operands is not None]
         *values, result = Program([*new, root], self._known).run(self._known)
         self._known.update(zip(new, values))

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 
-from .polynomial import FALSE, Formula, Monomial, Poly, common, join, over, times
+from ..symbolic.polynomial import FALSE, Formula, Monomial, Poly, common, join, over, times
 from .query import Query
 
 _NEAR_ZERO = (-2, -1, 0, 1, 2)
@@ -20,7 +20,7 @@ _PER_ROUND = 100
 Scaling = tuple[Monomial, Poly, Sequence[int]]  # z, a, and the values of t to try
 
 
-class Lemmas:
+class Laws:
     def __init__(self, query: Query) -> None:
         self.query = query
         self.polys = list({poly.key: poly for poly in query.polys()}.values())

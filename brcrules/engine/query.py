@@ -5,9 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 
+from ..symbolic.polynomial import Formula, Monomial, Poly
 from .encode import Encoder
-from .polynomial import Formula, Monomial, Poly
 
+_VAST = 1 << 200  # no proof needs a bound past this, and Z3 labours over such numbers
+_HIGHEST_POWER = 4
 _COMPARISONS = {"ge": ">=", "eq": "=", "ne": "distinct"}
 
 
@@ -114,7 +116,7 @@ class Query:
             return math.prod(lows), None if None in highs else math.prod(highs)
         low, high = self._encoder.range(tuple(sorted([atom for k in monomial for atom in self.groups[k]])))
         if self._bounded:
-            return low, high
+            return None if low < -_VAST else min(low, _VAST), None if high > _VAST else high
         return min(low, 2) if low >= 0 else None, None
 
     def values(self, atom: int) -> list[int]:
@@ -129,13 +131,20 @@ class Query:
             return f"(assert (<= {number(few[0])} {x} {number(few[-1])}))\n"
         low, high = self.range(monomial)
         if low is None:
-            return ""
+            return "" if high is None else f"(assert (<= {x} {number(high)}))\n"
         return f"(assert (<= {number(low)} {x}{'' if high is None else ' ' + number(high)}))\n"
 
     def declarations(self, linear: bool) -> str:
         """In the linear form each product is an unknown of its own, which can only admit more models."""
         atoms = [f"(declare-const x{k} {'Bool' if k in self.flags else 'Int'})\n" for k in range(len(self.groups))]
         return "".join([*atoms, *(declare(product, linear) for product in self.products)])
+
+    @property
+    def is_tame(self) -> bool:
+        """On high powers or vast numbers, Z3's nonlinear solver can run on past all of its limits."""
+        powers = (product.count(atom) for product in self.products for atom in product)
+        numbers = (abs(factor) for leaf in self._leaves for factor in leaf.poly.terms.values())
+        return max(powers, default=1) <= _HIGHEST_POWER and max(numbers, default=0) <= _VAST
 
     def polys(self) -> list[Poly]:
         """Each polynomial that is compared with 0."""

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from collections.abc import Iterable
 from typing import Any
 
-from ..symbolic import terms as T
-from ..symbolic.terms import Bool, Term
-from .encode import by_cases
+from . import terms as T
+from .terms import Bool, Term
 
 
 class Context:
     """`facts` hold here, and `simplify` gives a term that is equal wherever they do."""
 
-    def __init__(self, parent: Context | None, changes: dict[Term, Any], facts: list[Bool], test: Bool = True) -> None:
+    def __init__(
+        self, facts: Iterable[Bool] = (), parent: Context | None = None, changes: dict[Term, Any] | None = None
+    ) -> None:
         self.parent = parent
-        self.tests: tuple[Bool, ...] = (*parent.tests, test) if parent else ()  # what makes it this case
-        self._rewrite = T.Rewriter(changes)
+        self._rewrite = T.Rewriter(changes or {})
         self._simplified: dict[Term, Any] = {}
         inherited = [self._rewrite(fact) for fact in parent.facts] if parent else []
         parts = [part for fact in (*inherited, *facts) for part in T.conjuncts(fact)]
@@ -25,14 +25,15 @@ class Context:
         self._children: dict[tuple[Any, ...], Context] = {}
 
     def simplify(self, x: Any) -> Any:
-        if not isinstance(x, Term):
+        if type(x) is not Term or self.parent is None:
             return x
         if x not in self._simplified:
-            self._simplified[x] = self._rewrite(self.parent.simplify(x) if self.parent else x)
+            self._simplified[x] = self._rewrite(self.parent.simplify(x))
         return self._simplified[x]
 
     def assuming(self, test: Bool) -> Context:
-        """The case in which a condition holds. It must be simplified for this context already."""
+        """The case in which a condition holds too."""
+        test = self.simplify(test)
         if test is True:
             return self
         if (test,) not in self._children:
@@ -44,44 +45,36 @@ class Context:
                     facts.append(part)
                     continue
                 inner, holds = (part.args[0], False) if part.op == "not" else (part, True)
-                changes[inner] = holds
+                if changes.setdefault(inner, holds) != holds:
+                    facts.append(False)
                 if holds and inner.op == "eq" and not isinstance(inner.args[1], Term):
                     changes[inner.args[0]] = inner.args[1]
                 if (cases := by_cases(inner)) is inner:
                     facts.append(part)
                 else:
                     waiting += T.conjuncts(cases if holds else T.not_(cases))
-            self._children[test,] = Context(self, changes, facts, test)
+            self._children[test,] = Context(facts, self, changes)
         return self._children[test,]
 
     def merging(self, term: Term, other: Any) -> Context:
         """The case in which `term` is written as `other`."""
         if (term, other) not in self._children:
-            equal = T.eq(term, other)
-            self._children[term, other] = Context(self, {term: other}, [equal], equal)
+            self._children[term, other] = Context([T.eq(term, other)], self, {term: other})
         return self._children[term, other]
 
 
-@lru_cache(4096)
-def flags_in(test: Bool) -> tuple[Term, ...]:
-    return tuple(t for t in T.walk([test]) if t.op == "var" and t.is_bool)
+def by_cases(claim: Term) -> Bool:
+    """A comparison of a table's result with a constant, as a condition on the table's rules."""
+    if claim.op in ("eq", "le"):
+        for side, other in (claim.args, claim.args[::-1]):
+            if isinstance(side, Term) and side.op == "ite" and side.values and not isinstance(other, Term):
+                test, *branches = side.args
+                a, b = (T.BUILD[claim.op](*(x if arg is side else arg for arg in claim.args)) for x in branches)
+                result: Bool = T.ite(test, *(by_cases(c) if isinstance(c, Term) else c for c in (a, b)))
+                return result
+    return claim
 
 
-@lru_cache(4096)
-def forced_by_folding(test: Term) -> dict[Term, bool]:
-    """The value of each flag whose other value makes the test plainly false."""
-    opened = _opened(test)
-    settings = ((flag, value) for flag in flags_in(opened) for value in (False, True))
-    return {flag: not value for flag, value in settings if T.Rewriter({flag: value})(opened) is False}
-
-
-def _opened(test: Bool) -> Bool:
-    if isinstance(test, Term) and test.op in ("and", "or", "not"):
-        result: Bool = T.BUILD[test.op](*map(_opened, test.args))
-        return result
-    return by_cases(test) if isinstance(test, Term) else test
-
-
-def without_not(test: Term) -> Term:
-    inner: Term = test.args[0] if test.op == "not" else test
-    return inner
+def options_of(term: Term) -> list[int]:
+    """Each value that a term can have."""
+    return [True, False] if term.is_bool else sorted(term.values or range(term.lo, term.hi + 1))

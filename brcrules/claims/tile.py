@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from ..language.values import Tensor
 from ..symbolic import terms as T
+from ..symbolic.expansion import Expansion
+from ..symbolic.polynomial import Monomial, Poly, over, times
 from ..symbolic.terms import Bool, Int, Term
-from .encode import Encoder
-from .polynomial import Monomial, Poly, over, times
 
 Digit = tuple[object, Monomial, "Monomial | None"]
 
@@ -47,12 +47,12 @@ def as_monomial(poly: Poly) -> Monomial | None:
     return next(iter(poly.terms)) if list(poly.terms.values()) == [1] else None
 
 
-def box_of(encoder: Encoder, dims: list[Int], offset: Int, length: Int, reads: Sequence[Int]) -> Box | None:
+def box_of(expansion: Expansion, dims: list[Int], offset: Int, length: Int, reads: Sequence[Int]) -> Box | None:
     """`reads` are the offsets of the step's loads, whose spelling of a coordinate is the one to use."""
-    extents = [as_monomial(encoder.poly(extent)) for extent in dims]
+    extents = [as_monomial(expansion.poly(extent)) for extent in dims]
     if None in extents:
         return None
-    start, rows, axis = encoder.poly(offset), encoder.poly(length), len(dims) - 1
+    start, rows, axis = expansion.poly(offset), expansion.poly(length), len(dims) - 1
     while axis > 0:
         (whole_start, odd_start), (whole_rows, odd_rows) = (p.split(extents[axis] or ()) for p in (start, rows))
         if odd_start.terms or odd_rows.terms:
@@ -62,64 +62,64 @@ def box_of(encoder: Encoder, dims: list[Int], offset: Int, length: Int, reads: S
     for k in range(axis, 0, -1):
         start, digit = start.split(extents[k] or ())
         digits.append(digit)
-    box = Box(tuple(encoder.term(digit) for digit in [start, *reversed(digits)]), encoder.term(rows))
-    return _unravelled(encoder, box, dims, reads)
+    box = Box(tuple(expansion.term(digit) for digit in [start, *reversed(digits)]), expansion.term(rows))
+    return _unravelled(expansion, box, dims, reads)
 
 
-def _unravelled(encoder: Encoder, box: Box, dims: list[Int], reads: Sequence[Int]) -> Box:
+def _unravelled(expansion: Expansion, box: Box, dims: list[Int], reads: Sequence[Int]) -> Box:
     """A store at `row * width + column` has all its outer axes in one number, which only the loads take apart."""
     last = next((k for k, coordinate in enumerate(box.corner) if coordinate != 0), 0)
     if last == 0 or any(T.bounds(extent)[0] < 1 for extent in dims):
         return box
-    spelled = {_as_digit(encoder, term): term for term in T.walk(reads) if term.op in ("div", "mod")}
+    spelled = {_as_digit(expansion, term): term for term in T.walk(reads) if term.op in ("div", "mod")}
     number = box.corner[last]
     keys: list[Digit] = []
     for extent in dims[last:0:-1]:
-        keys.insert(0, _as_digit(encoder, T.mod(number, extent)))
+        keys.insert(0, _as_digit(expansion, T.mod(number, extent)))
         number = T.div(number, extent)
-    wraps = _as_digit(encoder, number) not in spelled
-    keys.insert(0, _as_digit(encoder, T.mod(number, dims[0]) if wraps else number))
+    wraps = _as_digit(expansion, number) not in spelled
+    keys.insert(0, _as_digit(expansion, T.mod(number, dims[0]) if wraps else number))
     if not all(key in spelled for key in keys):
         return box
     provided = (T.le(0, number), T.lt(number, dims[0])) if wraps else ()
     return Box((*(spelled[key] for key in keys), *box.corner[last + 1 :]), box.rows, provided)
 
 
-def telescoped(encoder: Encoder, x: Int) -> Int:
+def telescoped(expansion: Expansion, x: Int) -> Int:
     """The same value with `(a // b) * b + a % b` folded back into `a`, which undoes an unravelling."""
-    poly = encoder.poly(x)
+    poly = expansion.poly(x)
     while True:
-        atoms = {atom: encoder.atoms[atom] for monomial in poly.terms for atom in monomial}
-        quotients = {_as_digit(encoder, t): t for t in atoms.values() if t.op == "div"}
+        atoms = {atom: expansion.atoms[atom] for monomial in poly.terms for atom in monomial}
+        quotients = {_as_digit(expansion, t): t for t in atoms.values() if t.op == "div"}
         for atom, term in atoms.items():
             if term.op == "mod" and T.bounds(term.args[1])[0] >= 1:
                 a, b = term.args
                 quotient = T.div(a, b)
-                quotient = quotients.get(_as_digit(encoder, quotient), quotient)
+                quotient = quotients.get(_as_digit(expansion, quotient), quotient)
                 multiples, rest = poly.split((atom,))
-                folded = rest + multiples * (encoder.poly(a) - encoder.poly(b) * encoder.poly(quotient))
-                if not any(quotient is encoder.atoms[k] for monomial in folded.terms for k in monomial):
+                folded = rest + multiples * (expansion.poly(a) - expansion.poly(b) * expansion.poly(quotient))
+                if not any(quotient is expansion.atoms[k] for monomial in folded.terms for k in monomial):
                     poly = folded
                     break
         else:
-            return encoder.term(poly)
+            return expansion.term(poly)
 
 
-def _as_digit(encoder: Encoder, x: Int) -> Digit:
+def _as_digit(expansion: Expansion, x: Int) -> Digit:
     """`x` as `number // divisor % modulus`, the same for `a // b // c` as for `a // (b * c)`, and so on."""
     if isinstance(x, Term) and x.op in ("div", "mod") and T.bounds(x.args[1])[0] >= 1:
-        number, divisor, modulus = _as_digit(encoder, x.args[0])
-        factors = _factors(encoder, x.args[1])
+        number, divisor, modulus = _as_digit(expansion, x.args[0])
+        factors = _factors(expansion, x.args[1])
         if modulus is not None and not Counter(factors) <= Counter(modulus):
-            number, divisor, modulus = encoder.poly(x.args[0]).key, (), None
+            number, divisor, modulus = expansion.poly(x.args[0]).key, (), None
         if x.op == "mod":
             return number, divisor, factors
         return number, times(divisor, factors), None if modulus is None else over(modulus, factors)
-    return encoder.poly(x).key, (), None
+    return expansion.poly(x).key, (), None
 
 
-def _factors(encoder: Encoder, x: Int) -> Monomial:
+def _factors(expansion: Expansion, x: Int) -> Monomial:
     """A positive value as a product of atoms; one that is no such product stands for itself."""
-    if (monomial := as_monomial(encoder.poly(x))) is not None:
+    if (monomial := as_monomial(expansion.poly(x))) is not None:
         return monomial
-    return next(iter(encoder.atom(x).terms)) if isinstance(x, Term) else (-x,)
+    return next(iter(expansion.atom(x).terms)) if isinstance(x, Term) else (-x,)

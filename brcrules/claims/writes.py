@@ -1,0 +1,207 @@
+"""The premises from which every output element is written exactly once.
+
+The stores are runs of the output, one for each core, step and store. The steps of `sweep` rewrite those counters
+until the runs plainly follow each other. Which steps will do is read off the terms, and each guess is an option.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import islice, permutations
+from typing import Any
+
+from ..engine.obligations import AllOf, AnyOf, Effort, Later, Obligation, Tree
+from ..language.values import Instruction, first_int
+from ..symbolic import terms as T
+from ..symbolic.expansion import Expansion
+from ..symbolic.terms import Bool, Int, Term
+from . import sweep as S
+from .domain import CORE, STEP
+from .steps import AnyStep
+from .sweep import Premise, Sweep
+from .tile import telescoped
+
+_MOST_CHANGES = 4  # renumberings and reorderings, one after another
+_MOST_GUESSES = 6
+
+
+def written_once(run: AnyStep) -> Tree:
+    step = run.step
+    stores = [i for i in run.instructions if i.op == "store"]
+    if step.instructions is None or step.cores is None or step.steps is None or not stores:
+        return Obligation("the kernel stores the output", run.launched, False, run.place)
+    search = _Search(run, str(stores[0].expr.span))
+    counts = {CORE: run.simplify(step.cores), STEP: run.simplify(step.steps)}
+    total = run.simplify(run.frame.out.numel)
+    sweeps = [*_sweeps(run, counts, stores)]
+    usual = [search.after(premises, Later(partial(search.in_usual_order, one, total))) for premises, one in sweeps[:1]]
+    others = [search.after(premises, Later(partial(search.covers, one, total, False))) for premises, one in sweeps]
+    return AnyOf([*usual, *others])
+
+
+def _sweeps(
+    run: AnyStep, counts: dict[Term, Int], stores: Sequence[Instruction]
+) -> Iterator[tuple[list[Premise], Sweep]]:
+    """Ways to see the stores of all steps as one sweep."""
+    runs = [[run.simplify(x) for x in (T.and_(*i.when), i.offset, i.length)] for i in stores]
+    every_step = Sweep(counts, (), 0, 0).exists
+    some = T.or_(*(when for when, _, _ in runs))
+    for ordered in [runs, runs[::-1]][: len(runs)]:  # the stores of a step follow each other, and so make one run
+        start = first_int([(when, offset) for when, offset, _ in ordered])
+        length: Int = 0
+        premises = []
+        for when, offset, part in ordered if len(runs) > 1 else ():
+            follows = T.and_(T.eq(offset, T.add(start, length)), T.le(0, part))
+            premises.append(Premise("the stores of a step follow each other", [*every_step, when], follows))
+            length = T.add(length, T.ite(when, part, 0))
+        joined = Sweep(counts, tuple(T.conjuncts(some)), start, length if len(runs) > 1 else runs[0][2])
+        if len(runs) > 1 and some is not True:
+            yield [*premises, Premise("each step stores", every_step, some)], replace(joined, guard=())
+        yield premises, joined
+    if len(runs) > 1:
+        which = joined.counter(len(runs))
+        when, start, length = (_by_position(which, list(column)) for column in zip(*runs))
+        joined, premises = Sweep(counts | {which: len(runs)}, tuple(T.conjuncts(when)), start, length, 1), []
+        yield premises, joined
+    if T.bounds(joined.length)[0] < 1:  # an empty store may be anywhere
+        never_negative = Premise("no store has a negative length", joined.exists, T.le(0, joined.length))
+        yield [*premises, never_negative], replace(joined, guard=(*joined.guard, T.le(1, joined.length)))
+
+
+def _by_position(which: Term, options: list[Any]) -> Any:
+    """The option at this position. What they have in common is written once, so that it can be recognised."""
+    first = options[0]
+    if all(option is first or option == first for option in options):
+        return first
+    terms = [x for x in options if isinstance(x, Term) and x.op not in ("var", "search")]
+    if len(terms) == len(options) and len({(term.op, len(term.args)) for term in terms}) == 1:
+        shared: Int = T.BUILD[terms[0].op](*(_by_position(which, list(args)) for args in zip(*(t.args for t in terms))))
+        return shared
+    if not T.is_bool(first):
+        expansion = Expansion(keeps_sums=False)
+        gaps = {expansion.normal(T.sub(b, a)) for a, b in zip(options, options[1:])}
+        if len(gaps) == 1:
+            return T.add(first, T.mul(which, gaps.pop()))
+    return first_int([(T.eq(which, k), option) for k, option in enumerate(options)])
+
+
+class _Search:
+    def __init__(self, run: AnyStep, place: str) -> None:
+        self.run, self.place = run, place
+        self.expansion = Expansion(keeps_sums=False)
+
+    def after(self, premises: Iterable[Premise], *then: Tree, effort: Effort = Effort.FAIR) -> Tree:
+        launched = self.run.launched
+        needs = (Obligation(what, (*launched, *guard), claim, self.place, effort) for what, guard, claim in premises)
+        return AllOf([*needs, *then])
+
+    def in_usual_order(self, sweep: Sweep, total: Int) -> Tree:
+        """Core by core, as most kernels go. Trying it first spares them the search."""
+        sweep = replace(sweep, start=telescoped(self.run.expansion, sweep.start))
+        return self.after(S.chain(sweep, [CORE, STEP], total, False), effort=Effort.ALL)
+
+    def covers(self, sweep: Sweep, total: Int, exactly: bool, changes: int = 0) -> Tree:
+        """That the sweep covers each position below `total` once; with `exactly`, and no other."""
+        options: list[Tree] = []
+        if division := _division_of_a_counter(sweep):
+            premises, parts = S.split(sweep, *division)
+            options.append(self.after(premises, Later(partial(self.covers, parts, total, exactly, changes))))
+        for index in _indices(sweep) if changes < _MOST_CHANGES else ():
+            options.append(Later(partial(self._through, sweep, index, total, exactly, changes + 1)))
+        plain = replace(sweep, start=self.expansion.normal(telescoped(self.run.expansion, sweep.start)))
+        directly = Later(partial(self._ascending, plain, total, exactly))
+        return AnyOf([*options, directly] if division else [directly, *options])
+
+    def _through(self, sweep: Sweep, index: Term, total: Int, exactly: bool, changes: int) -> Tree:
+        """The ways to make `index` a counter."""
+        options: list[Tree] = []
+        counters = [counter for counter in sweep.counts if T.depends_on(index, counter)]
+        for count in self._counts_for(sweep, index) if len(counters) > 1 else ():
+            if pair := S.numbered(sweep, index, count):
+                numbering = Later(partial(self.covers, pair[0], count, True, changes))
+                options.append(AllOf([numbering, Later(partial(self.covers, pair[1], total, exactly, changes))]))
+        for counter in counters:
+            if step := S.permuted(sweep, counter, index):
+                options.append(self.after(step[0], Later(partial(self.covers, step[1], total, exactly, changes))))
+        return AnyOf(options)
+
+    def _counts_for(self, sweep: Sweep, index: Term) -> Iterator[Int]:
+        """Guesses at how many values an index takes: what it is compared with, or what was shared among the cores."""
+        hints = [self.run.simplify(hint.holds) for hint in self.run.step.trace.hints]
+        denied = (test.args[0] for test in (*hints, *sweep.guard) if isinstance(test, Term) and test.op == "not")
+        guesses = [test.args[0] for test in denied if test.op == "le" and test.args[1] is index]
+        roots = [*sweep.counts.values(), *sweep.guard, index]
+        terms = list(T.walk(roots, definitions=lambda term: self.run.simplify(self.run.naming.definitions.get(term))))
+        guesses += [term.args[0] for term in reversed(terms) if term.op in ("div", "cdiv", "mod")]
+        guesses.append(T.product(count for counter, count in sweep.counts.items() if T.depends_on(index, counter)))
+        guesses += [part for term in terms if T.is_local(term) and term.op != "var" for part in term.args]
+        usable = (x for x in guesses if isinstance(x, Term) and not x.is_bool and not T.is_local(x))
+        return islice(dict.fromkeys(usable), _MOST_GUESSES)
+
+    def _ascending(self, sweep: Sweep, total: Int, exactly: bool) -> Tree:
+        """With each counter turned so that the start rises with it."""
+        falling = [counter for counter in sweep.counts if self._weight(sweep, counter)[2] < 0]
+        turned = [S.mirrored(sweep, total)] if falling and len(falling) == len(sweep.counts) else []
+        for counter in falling:
+            sweep = S.reversed_counter(sweep, counter)
+        sweeps = (replace(one, start=self.expansion.normal(one.start)) for one in (*turned, sweep))
+        return AnyOf([Later(partial(self._follow, one, total, exactly)) for one in sweeps])
+
+    def _follow(self, sweep: Sweep, total: Int, exactly: bool) -> Tree:
+        """That the runs follow each other: as they are, or once an inner counter has been absorbed into them."""
+        counters = sorted(sweep.counts, key=lambda counter: self._weight(sweep, counter)[:2], reverse=True)
+        orders = islice(permutations(counters), _MOST_GUESSES)
+        chains = [Later(partial(self._chain, sweep, order, total, exactly)) for order in orders]
+        longer = [Later(partial(self._absorb, sweep, counter, total, exactly)) for counter in counters[:-4:-1]]
+        return AnyOf([*chains, *longer] if len(counters) <= 2 else [*longer, *chains])
+
+    def _chain(self, sweep: Sweep, order: Sequence[Term], total: Int, exactly: bool) -> Tree:
+        return self.after(S.chain(sweep, order, total, exactly))
+
+    def _absorb(self, sweep: Sweep, counter: Term, total: Int, exactly: bool) -> Tree:
+        ways = list(S.absorbed(sweep, counter, self.expansion))
+        if not ways:
+            return AnyOf([])
+        shared = ways[-1][0]
+        options = [
+            self.after(needs[len(shared) :], Later(partial(self._follow, one, total, exactly))) for needs, one in ways
+        ]
+        return self.after(shared, AnyOf(options))
+
+    def _weight(self, sweep: Sweep, counter: Term) -> tuple[int, int, int]:
+        """How far a counter moves the start: the extents and the factors in its stride, and that stride's sign."""
+        atoms, extents = self.expansion.atoms, set(map(self.run.simplify, self.run.frame.out.dims))
+        strides = [
+            (
+                sum(atoms[atom] in extents for atom in monomial),
+                len(monomial) + (abs(factor) > 1),
+                1 if factor > 0 else -1,
+            )
+            for monomial, factor in self.expansion.poly(sweep.start).terms.items()
+            if any(atoms[atom] is counter for atom in monomial)
+        ]
+        return max(strides, default=(len(extents), 0, 1))
+
+
+def _division_of_a_counter(sweep: Sweep) -> tuple[Term, Int] | None:
+    """A counter that the start divides, with its simplest divisor."""
+    divisions = [term.args for term in T.walk([sweep.start]) if term.op in ("div", "mod")]
+    usable = [(a, b) for a, b in divisions if a in sweep.counts and not T.depends_on(b, a) and b != 1]
+    return min(usable, key=lambda pair: S.factors_of(pair[1]).total(), default=None)
+
+
+def _indices(sweep: Sweep) -> list[Term]:
+    """Parts of the start that may stand for a counter: what it divides or scales, the outermost first."""
+    terms = list(T.walk([sweep.start]))[::-1]
+    divided = [term.args[0] for term in terms if term.op in ("div", "mod")]
+    scaled = [factor for term in terms if term.op == "mul" for factor in term.args]
+    added = [part for term in terms if term.op in ("add", "sub") for part in term.args]
+    found = (x for x in dict.fromkeys((*divided, *scaled, *added)) if T.is_local(x) and x.op not in ("var", "mul"))
+    return list(islice((x for x in found if x is not sweep.start and _hides_a_counter(sweep, x)), _MOST_GUESSES))
+
+
+def _hides_a_counter(sweep: Sweep, index: Term) -> bool:
+    without: Bool = T.substitution({index: sweep.counter(index)})(sweep.start)
+    return any(T.depends_on(index, counter) and not T.depends_on(without, counter) for counter in sweep.counts)

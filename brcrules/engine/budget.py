@@ -1,0 +1,25 @@
+"""A limit on the solver's work. It counts the solver's own steps, so a slow machine gives the same verdicts."""
+
+from __future__ import annotations
+
+import math
+
+
+class Budget:
+    """What may still be spent on queries that stay undecided. A stored answer costs as much as a fresh one."""
+
+    def __init__(self, steps: float = math.inf, whole: Budget | None = None) -> None:
+        self.left, self._whole = steps, whole
+
+    def part(self, share: float) -> Budget:
+        """A share of what is left. Whatever is spent from it is spent from this budget too."""
+        return Budget(self.left * share, self)
+
+    def spend(self, steps: int) -> None:
+        self.left -= steps
+        if self._whole:
+            self._whole.spend(steps)
+
+    @property
+    def used_up(self) -> bool:
+        return self.left <= 0 or bool(self._whole and self._whole.used_up)

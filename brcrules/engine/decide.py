@@ -1,0 +1,255 @@
+"""Decides one claim: by cases, on ever larger slices, with what was proved before as lemmas."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from ..symbolic import terms as T
+from ..symbolic.polynomial import FALSE, Poly
+from ..symbolic.terms import Bool, Term
+from .budget import Budget
+from .flags import Flags
+from .knowledge import Knowledge
+from .obligations import Effort, Obligation, Setting, Use
+from .points import Points
+from .premises import Premises
+from .query import Query
+from .slicing import EVERYTHING, EXACT, Cut, slice_of
+from .solver import FEW_ROUNDS, MANY_ROUNDS, SLICE_STEPS, Solver
+from .support import NOTHING, Lemma, Support, of_all
+
+_SHALLOW = (Cut(1, 0, False), Cut(2, 0, True), Cut(1, 1, False), Cut(2, 2, False))
+_MIDDLE = (Cut(2, 1, True), Cut(4, 0, True), Cut(3, 3, False))
+_DEEP = (Cut(4, 2, True), Cut(EVERYTHING, 1, True), Cut(4, 4, True), Cut(EVERYTHING, EVERYTHING, True), EXACT)
+_DEEPER: dict[Effort, Sequence[Cut | str]] = {
+    Effort.GLANCE: _MIDDLE,
+    Effort.FAIR: (*_MIDDLE, *_DEEP),
+    Effort.ALL: (*_MIDDLE, "sizes", *_DEEP, "persist"),
+}
+
+
+class Decider:
+    """Proves claims in one setting. With `points`, it gives up on a claim as soon as a sample breaks it."""
+
+    def __init__(self, setting: Setting, solver: Solver, points: Points | None = None, budget: Budget | None = None):
+        self.knowledge, self.solver, self.points = Knowledge(setting), solver, points
+        self.budget = budget or Budget()
+        self.encoder, self.fold = self.knowledge.encoder, setting.naming.fold
+        self._flags = Flags()
+        self._proved: dict[tuple[object, ...], Support] = {}
+        self._forbidden: dict[tuple[object, ...], Support | None] = {}
+        self._is_false: bool | None = None  # of the obligation in hand, once the points have been asked
+        self._in_hand: Sequence[Bool] = ()
+
+    def proves(self, hypotheses: Sequence[Bool], claim: Bool, effort: Effort = Effort.ALL, kind: str = "") -> bool:
+        """True only if the claim holds wherever the setting's facts and the hypotheses do."""
+        return self.holds(Obligation(kind, tuple(hypotheses), claim, effort=effort))
+
+    def holds(self, obligation: Obligation) -> bool:
+        """As `proves`, and what is proved is put to the obligation's use."""
+        obligation = self.folded(obligation)
+        if (support := self.prove(obligation)) is not None:
+            self.learn(obligation, support)
+        return support is not None
+
+    def folded(self, obligation: Obligation) -> Obligation:
+        hypotheses = tuple(map(self.fold, obligation.hypotheses))
+        claim = obligation.claim
+        if obligation.use is Use.MERGE and isinstance(
+            claim, Term
+        ):  # it keeps its two sides, even if they are conditions
+            return obligation._replace(hypotheses=hypotheses, claim=T.condition("eq", *map(self.fold, claim.args)))
+        return obligation._replace(hypotheses=hypotheses, claim=self.fold(claim))
+
+    def learn(self, obligation: Obligation, support: Support) -> Lemma:
+        """Put a folded obligation that has been proved to its use."""
+        lemma, use = Lemma(obligation.hypotheses, obligation.claim, support), obligation.use
+        if use is Use.PRUNE:
+            self.knowledge.exclude(lemma)
+        if isinstance(lemma.claim, Term) and use is not Use.NONE:
+            if use is not Use.MERGE:
+                self.knowledge.learn(lemma)
+            if use in (Use.PRUNE, Use.MERGE):
+                self.knowledge.rewrite_with(lemma, merges=use is Use.MERGE)
+        return lemma
+
+    def prove(self, obligation: Obligation) -> Support | None:
+        """What a proof of a folded obligation rests on, or None if none was found."""
+        premises = self.knowledge.premises(obligation.hypotheses)
+        kind = obligation.id and (obligation.id, obligation.place)
+        claim = obligation.claim
+        if obligation.use is Use.MERGE and isinstance(claim, Term):
+            claim = T.eq(*claim.args)
+        self._in_hand, self._is_false = (*obligation.hypotheses, T.not_(claim)), None
+        if obligation.twins:
+            return self._with_twins_merged(premises, claim, kind)
+        return self._each_part(premises, claim, obligation.effort, kind)
+
+    def _each_part(self, premises: Premises, claim: Bool, effort: Effort, kind: object) -> Support | None:
+        if premises.impossible:
+            return premises.support
+        parts = T.conjuncts(premises.context.simplify(claim))
+        support = of_all(self._by_paths(premises, part, effort, kind) for part in parts)
+        return None if support is None else support | premises.support
+
+    def _by_paths(self, premises: Premises, claim: Bool, effort: Effort, kind: object) -> Support | None:
+        premises.catch_up()
+        if isinstance(claim, Term):
+            if claim in premises.known:
+                return premises.known[claim]
+            if (support := premises.intervals.proves(claim)) is not None:
+                return support
+        if cases := self.knowledge.cases(premises, [claim, *premises.guard], self.knowledge.paths):
+            return of_all(self._each_part(case, claim, effort, kind) for case in cases)
+        simpler, reason = self._with_forced_flags(premises, claim)
+        if simpler is not claim:
+            return of_all([self._each_part(premises, simpler, effort, kind), reason])
+        key = (premises.context, claim, *premises.guard)
+        if key not in self._proved and (support := self._by_tactics(premises, claim, effort, kind)) is not None:
+            self._proved[key] = support
+        return self._proved.get(key)
+
+    def _with_forced_flags(self, premises: Premises, claim: Bool) -> tuple[Bool, Support]:
+        """The claim with each flag set that one hypothesis decides."""
+        used, support = self._flags.within(claim), NOTHING
+        forced: dict[Term, bool] = {}
+        for test in premises.guard if used else ():
+            decided = self._flags.forced(test)
+            if decided is None:
+                return True, NOTHING
+            forced |= decided
+            if test.op == "eq" and not T.values(test.args[0]):  # such as two strides, or two sizes
+                for flag in sorted(used & self._flags.within(test), key=lambda flag: flag.id):
+                    if (reason := self._forbids(premises, test, flag)) is not None:
+                        forced[flag], support = False, support | reason
+        return (claim, NOTHING) if used.isdisjoint(forced) else (T.Rewriter(forced)(claim), support)
+
+    def _forbids(self, premises: Premises, test: Term, flag: Term) -> Support | None:
+        if (key := (premises.context, test, flag)) not in self._forbidden:
+            alone = self.knowledge.within(premises.context, [T.Rewriter({flag: True})(test), flag])
+            self._forbidden[key] = NOTHING if alone.impossible else self._linear(alone, False, Cut(0, 0, True), {})
+        return self._forbidden[key]
+
+    def _by_tactics(self, premises: Premises, claim: Bool, effort: Effort, kind: object) -> Support | None:
+        if self.encoder.formula(claim, False) is FALSE:  # an identity of polynomials
+            return NOTHING
+        knowledge = self.knowledge
+        cases = knowledge.cases(premises, [claim], knowledge.choices)
+        cases = cases or knowledge.cases(premises, premises.guard, knowledge.choices)
+        if not cases and effort is Effort.ALL:
+            cases = knowledge.cases(premises, [claim], knowledge.last_choices)
+        tactics = ["termwise", *_SHALLOW[:2], "ranges", *_SHALLOW[2:], *(["cases"] if cases else _DEEPER[effort])]
+        habits: Counter[object] = self.solver.habits.setdefault((kind, bool(cases)), Counter()) if kind else Counter()
+        tried: dict[str, tuple[Query, Support, str]] = {}
+        if not T.is_local(claim):  # its proof is likely to open definitions anyway
+            tactics.insert(0, tactics.pop(tactics.index("ranges")))
+        for tactic in sorted(tactics, key=lambda tactic: habits[tactic] <= 0):
+            if self.budget.used_up:
+                break
+            calls = self.solver.calls
+            if isinstance(tactic, Cut):
+                support = self._linear(premises, claim, tactic, tried)
+            elif tactic == "ranges":
+                support = premises.opened_intervals.proves(claim)
+            elif tactic == "cases":
+                support = of_all(self._each_part(case, claim, effort, kind and (kind, "case")) for case in cases)
+            elif tactic == "termwise":
+                support = self._termwise(premises, claim, kind and (kind, "term"))
+            elif tactic == "sizes":
+                if not (sizes := knowledge.cases(premises, [claim], self._few_valued_factors(premises, claim))):
+                    continue
+                support = of_all(self._each_part(case, claim, effort, kind and (kind, "size")) for case in sizes)
+                if support is None:
+                    break
+            else:
+                support = self._persist(premises, claim, tried)
+            if support is not None:
+                if tactic not in (EXACT, "persist"):  # these fit one setting only, so they stay the last resort
+                    habits[tactic] = max(1, min(3, habits[tactic] + 1))
+                return support
+            habits[tactic] -= self.solver.calls > calls  # a failure that the cache knew costs nothing
+            if isinstance(tactic, Cut) and self._sample_breaks_it():
+                break
+        return None
+
+    def _sample_breaks_it(self) -> bool:
+        if self._is_false is None:
+            self._is_false = self.points is not None and self.points.where(self._in_hand) is not None
+        return self._is_false
+
+    def _linear(
+        self, premises: Premises, claim: Bool, cut: Cut, tried: dict[str, tuple[Query, Support, str]]
+    ) -> Support | None:
+        premises.catch_up()
+        query, used = slice_of(premises, self.encoder.formula(claim, False), premises.facts, cut)
+        if query.text in tried:
+            return None
+        answer = self.solver.linear(query, FEW_ROUNDS, self.budget)
+        tried[query.text] = query, used, answer.verdict
+        return used | {answer.key} if answer.verdict == "unsat" else None
+
+    def _termwise(self, premises: Premises, claim: Bool, kind: object) -> Support | None:
+        """A sum is below a huge limit if each of its terms is below an equal share of it."""
+        formula = self.encoder.formula(claim)
+        terms = {m: factor for m, factor in formula.poly.terms.items() if m}
+        limit = formula.poly.terms.get((), 0)
+        if formula.op != "ge" or len(terms) < 2 or limit < 1 << 30:
+            return None
+        share = limit // sum(map(abs, terms.values()))
+        parts = (T.le(self.encoder.term(Poly({m: 1 if factor < 0 else -1})), share) for m, factor in terms.items())
+        return of_all(self._each_part(premises, part, Effort.GLANCE, kind) for part in parts)
+
+    def _persist(self, premises: Premises, claim: Bool, tried: dict[str, tuple[Query, Support, str]]) -> Support | None:
+        """Spend more on the slices that are not known to be too small, unless the claim is plainly false."""
+        exact, used = slice_of(premises, self.encoder.formula(claim, False), premises.facts, EXACT)
+        if exact.text in tried and tried[exact.text][2] == "sat":
+            return None
+        answer = self.solver.nonlinear(exact, SLICE_STEPS, self.budget)
+        if answer.verdict != "unknown":
+            return used | {answer.key} if answer.verdict == "unsat" else None
+        for query, used, verdict in sorted(tried.values(), key=lambda attempt: len(attempt[0].text)):
+            if verdict != "sat" and not self.budget.used_up:
+                answer = self.solver.nonlinear(query, SLICE_STEPS, self.budget)
+                if answer.verdict == "unknown":
+                    answer = self.solver.linear(query, MANY_ROUNDS, self.budget)
+                if answer.verdict == "unsat":
+                    return used | {answer.key}
+        return None
+
+    def _few_valued_factors(self, premises: Premises, claim: Bool) -> list[Term]:
+        """Such as an element size. Once they are constants, rounding to an alignment is linear."""
+        terms = sorted(self.knowledge.reached(premises.context, [claim]), key=lambda term: term.id)
+        divisors = (term.args[1] for term in terms if term.op in ("div", "cdiv", "mod"))
+        factors = (x for term in terms if term.op == "mul" for x in term.args)
+        few = [x for x in dict.fromkeys((*divisors, *factors)) if isinstance(x, Term) and x.values and x.lo >= 1]
+        return sorted(few, key=lambda x: (len(x.values or ()), -x.id))  # the last goes first, and settles the most
+
+    def _with_twins_merged(self, premises: Premises, claim: Bool, kind: object) -> Support | None:
+        """First write as one any two quotients or remainders that can be shown equal."""
+        unequal: set[tuple[Term, Term]] = set()
+        while not premises.impossible and premises.context.simplify(claim) is not True:
+            twins = self._alike([*premises.guard, premises.context.simplify(claim)])
+            for a, b in (pair for pair in dict.fromkeys(twins) if pair not in unequal):
+                support = self._each_part(premises, T.eq(a, b), Effort.GLANCE, kind and (kind, a.op))
+                if support is not None:
+                    # They are equal only beside the guard, which every later goal keeps.
+                    premises = self.knowledge.within(premises.context.merging(b, a), premises.given, support)
+                    break
+                unequal.add((a, b))
+            else:
+                break
+        return self._each_part(premises, claim, Effort.ALL, kind)
+
+    def _alike(self, roots: Sequence[Bool]) -> Iterator[tuple[Term, Term]]:
+        divisions = [t for t in T.walk(roots) if t.op in ("div", "mod", "cdiv") and isinstance(t.args[1], Term)]
+        divisions = list(filter(T.is_local, divisions))
+        pairs = sorted(combinations(divisions, 2), key=lambda pair: divisions.index(pair[1]))
+        pairs = [(a, b) for a, b in pairs if a.op == b.op and a.args[1] is b.args[1]]
+        # Equal dividends settle everything that is computed from them, so they go first.
+        for x, y in ((a.args[0], b.args[0]) for a, b in pairs):
+            apart = list((self.encoder.poly(x) - self.encoder.poly(y)).terms) == [()]
+            if not apart and all(isinstance(t, Term) and t not in divisions for t in (x, y)):
+                yield (y, x) if y in T.walk([x]) else (x, y)
+        yield from pairs

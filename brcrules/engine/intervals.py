@@ -1,0 +1,100 @@
+"""Narrows the ranges of terms by the comparisons that are known. That settles most checks with no solver."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from ..symbolic import terms as T
+from ..symbolic.operators import OPERATORS
+from ..symbolic.terms import Bool, Int, Term
+from .support import NOTHING, Support
+
+
+class Span(NamedTuple):
+    lo: int
+    hi: int
+    axes: T.Axes | None
+    support: Support
+
+
+def is_order(fact: Term) -> bool:
+    return fact.op == "le" or (fact.op == "not" and fact.args[0].op == "le")
+
+
+class Intervals:
+    """`orders` are comparisons that hold, each with its support. `definition` opens a named value, or gives None."""
+
+    def __init__(self, orders: Iterable[tuple[Term, Support]], definition: Callable[[Term], Int | None] | None = None):
+        self._definition = definition
+        self._above: dict[Term, list[tuple[Any, int, Support]]] = {}  # a bound, and by how much it is exceeded
+        self._below: dict[Term, list[tuple[int, Support]]] = {}
+        self._spans: dict[Term, Span] = {}
+        for fact, support in orders:
+            strict = int(fact.op == "not")
+            low, high = fact.args[0].args[::-1] if strict else fact.args
+            if isinstance(low, Term):
+                self._above.setdefault(low, []).append((high, strict, support))
+            else:
+                self._below.setdefault(high, []).append((low + strict, support))
+
+    def proves(self, claim: Bool) -> Support | None:
+        span = self.span(claim)
+        return span.support if span.lo == 1 else None
+
+    def span(self, x: Any) -> Span:
+        """The range of an integer; for a condition, within 0 and 1."""
+        if type(x) is not Term:
+            return Span(int(x), int(x), (0, 1) if 0 <= x <= 1 else None, NOTHING)
+        if x not in self._spans:
+            self._spans[x] = Span(x.lo, x.hi, x.axes, NOTHING)  # in case its own bounds lead back to it
+            self._spans[x] = self._of_condition(x) if x.is_bool else self._bounded(x, self._of_operands(x))
+        return self._spans[x]
+
+    def _of_condition(self, test: Term) -> Span:
+        if test.op == "not":
+            inner = self.span(test.args[0])
+            return Span(1 - inner.hi, 1 - inner.lo, None, inner.support)
+        if test.op in ("and", "or"):
+            decisive, parts = int(test.op == "or"), [self.span(part) for part in test.args]
+            for part in parts:
+                if part.lo == part.hi == decisive:
+                    return part
+            if all(part.lo == part.hi for part in parts):
+                return Span(1 - decisive, 1 - decisive, None, NOTHING.union(*(part.support for part in parts)))
+        elif test.op != "var":
+            a, b = map(self.span, test.args)
+            holds = a.hi <= b.lo and (test.op == "le" or b.hi <= a.lo)
+            if holds or a.lo > b.hi or (test.op == "eq" and b.lo > a.hi):
+                return Span(int(holds), int(holds), None, a.support | b.support)
+        return Span(0, 1, None, NOTHING)
+
+    def _of_operands(self, term: Term) -> Span:
+        plain = Span(term.lo, term.hi, T.axes_of(term), NOTHING)
+        if self._definition and term.op == "var" and (body := self._definition(term)) is not None:
+            lo, hi, axes, support = self.span(body)
+            return Span(max(lo, term.lo), min(hi, term.hi), axes or plain.axes, support | {term})
+        if term.op not in OPERATORS and term.op != "ite":
+            return plain
+        a, b = self.span(term.args[-2]), self.span(term.args[-1])
+        if term.op == "ite":
+            lo, hi = min(a.lo, b.lo), max(a.hi, b.hi)
+        else:
+            lo, hi = OPERATORS[term.op].bounds((a.lo, a.hi), (b.lo, b.hi))
+        if axes := T.axes_of_result(term.op, a.axes, b.axes, a.lo >= 0 and b.lo >= 0):
+            lo, hi = max(lo, 0), min(hi, axes[1])
+        narrowed = (max(lo, term.lo), min(hi, term.hi), axes or plain.axes)
+        return plain if narrowed == plain[:3] or narrowed[0] > narrowed[1] else Span(*narrowed, a.support | b.support)
+
+    def _bounded(self, term: Term, span: Span) -> Span:
+        lo, hi, axes, support = span
+        for least, known in self._below.get(term, ()):
+            if lo < least <= hi:
+                lo, support = least, support | known
+        for bound, gap, known in self._above.get(term, ()):
+            limit = self.span(bound)
+            fewer_axes = lo >= 0 and limit.axes and (not axes or limit.axes[0].bit_count() < axes[0].bit_count())
+            if lo <= limit.hi - gap and (limit.hi - gap < hi or fewer_axes):
+                hi, axes = min(hi, limit.hi - gap), limit.axes if fewer_axes else axes
+                support = support | known | limit.support
+        return Span(lo, hi, axes, support)

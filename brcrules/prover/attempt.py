@@ -1,0 +1,59 @@
+"""One attempt to prove a subject's claims in one domain, and the examples that its doubts lead to."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import chain
+
+from ..engine.budget import Budget
+from ..engine.decide import Decider
+from ..engine.discharge import discharge
+from ..engine.models import find
+from ..engine.obligations import Topic
+from ..engine.points import Point, Points
+from ..engine.records import Records
+from ..engine.solver import Solver
+from ..symbolic import terms as T
+from ..symbolic.terms import Bool
+from .subject import Domain, Example, Subject
+
+SMALL = 1 << 20  # a volume that is quick to simulate
+_POINTS = 400
+
+
+class Attempt:
+    """`outcome` has the doubts. Without `sampling`, no case is ever drawn at random."""
+
+    def __init__(
+        self,
+        subject: Subject,
+        domain: Domain,
+        wanted: Callable[[Topic], bool],
+        solver: Solver,
+        budget: Budget,
+        *,
+        sampling: bool,
+        every_doubt: bool = False,
+    ) -> None:
+        self.subject, self.domain, self.sampling = subject, domain, sampling
+        self.problem = subject.problem(domain, wanted)
+        setting = self.problem.setting
+        self.decider = Decider(setting, solver, Points(self._draw, setting.naming) if sampling else None, budget)
+        # A record names no query, so a proof that is to be archived is made anew.
+        records = Records(solver.cache, setting, solver.version) if solver.cache.lasts and not solver.keep else None
+        self.outcome = discharge(self.problem, self.decider, wanted, every_doubt=every_doubt, records=records)
+        if records:
+            records.save()
+
+    def _draw(self) -> Iterator[Point]:
+        most = self.subject.most
+        return chain(self.domain.draw(_POINTS // 2, min(most, SMALL)), self.domain.draw(_POINTS // 2, most))
+
+    def example(self, condition: Bool, most: int, budget: Budget) -> tuple[Example | None, bool]:
+        """An example of at most this volume that should meet the condition, or else whether there is proved none."""
+        bounded = T.and_(condition, T.le(self.domain.volume, most))
+        points = self.decider.points
+        values, none = points.where([bounded]) if points else None, False
+        if values is None:
+            values, none = find(self.decider, bounded, budget)
+        return None if values is None else self.domain.example(values), none
