@@ -18,6 +18,8 @@ from .explanation.why_not import WhyNot as WhyNot
 from .explanation.why_not import why_not as why_not
 from .exporters.review.page import report as report
 from .exporters.targets import export as export
+from .folder.checking.many import check_all as check_all
+from .folder.checking.run import check as check
 from .generator.score import Coverage as Coverage
 from .generator.score import Goal as Goal
 from .generator.score import coverage as coverage
@@ -35,4 +37,5 @@ from .prover.archive import recheck as recheck
 from .simulator.run import simulate as simulate
 from .space import Space as Space
 from .verdicts.report import Report as Report
+from .verdicts.results import Notice as Notice
 from .verdicts.results import Result as Result

@@ -47,6 +47,12 @@ def read_json(path: Path) -> Any:
         raise BrcError(f"{path} is not JSON: {error}") from None
 
 
+def require_writable(path: str | Path) -> None:
+    """For before a long run, whose result would otherwise be lost."""
+    if Path(path).is_dir() or not Path(path).parent.is_dir():
+        raise BrcError(f"cannot write {path}: it must be a file in a folder that exists")
+
+
 def write_whole(path: str | Path, text: str) -> None:
     """Write UTF-8 text so that `path` holds either its old content or all of the new."""
     write_together({Path(path): text})

@@ -11,7 +11,7 @@ import click
 from ..errors import BrcError
 
 COMMANDS = (
-    *("explain", "plan", "prove", "diff", "recheck", "simulate"),
+    *("check", "explain", "plan", "prove", "diff", "recheck", "simulate"),
     *("generate", "coverage", "conform", "export", "report", "new"),
 )
 
@@ -42,6 +42,7 @@ def brcrules() -> None:
     """Explain, prove and test the tiling rules of Ascend broadcast operators, with no NPU.
 
     PACK is a bundled name (guide, guide-fixed, atvoss, big-small, faults/no-guard) or a .brc file.
+    FOLDER is an operator's own C++, with op_host/ and op_kernel/; most commands take one in place of a pack.
 
     Exit status: 0 all holds; 1 something is refuted, violated or different; 2 bad usage or input;
     3 nothing is refuted, but something is unknown; 70 a fault in brcrules itself.

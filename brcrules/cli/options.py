@@ -52,12 +52,16 @@ class Settings:
 
     def assigned(self, pack: Pack) -> dict[str, int]:
         """Those of them that --set gives."""
-        for name, (low, high) in self.params.items():
-            pack.check_params({name: low})
-            if low != high:
-                raise BrcError(f"--set {name}={low}..{high} is a range, but a single case needs one value")
+        pack.check_params({name: low for name, (low, _) in self.params.items()})
         for name in self.operator.variants[0].params if self.operator else ():
             pack.check_param(name)
+        return self.single()
+
+    def single(self) -> dict[str, int]:
+        """The values of --set, where none may be a range."""
+        for name, (low, high) in self.params.items():
+            if low != high:
+                raise BrcError(f"--set {name}={low}..{high} is a range, but a single case needs one value")
         return {name: low for name, (low, _) in self.params.items()}
 
     def applier(self, pack: Pack) -> Callable[[Case], Case]:

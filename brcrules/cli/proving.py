@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +19,7 @@ from .rows import wants_colour
 if TYPE_CHECKING:
     from ..verdicts.report import Report
 
-_COLOURS = {"proved": "green", "refuted": "red", "unknown": "yellow"}
+_COLOURS = {"proved": "green", "tested": "green", "refuted": "red", "unknown": "yellow"}
 jobs_option = click.option(
     "--jobs",
     "-j",
@@ -60,6 +60,13 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None] | None]:
         yield lambda label, done, total: bar.update(task, description=label, completed=done, total=total, refresh=True)
 
 
+def echo_lines(lines: Iterable[tuple[str, str]]) -> None:
+    """Each line comes with its tone: a status, `head` or nothing."""
+    for line, tone in lines:
+        coloured = tone and wants_colour()
+        click.echo(click.style(line, fg=_COLOURS.get(tone), bold=tone == "head") if coloured else line)
+
+
 def run_and_print(
     decide: Callable[..., Report],
     only: tuple[str, ...],
@@ -68,18 +75,15 @@ def run_and_print(
     as_json: bool,
     **options: Any,
 ) -> int:
-    from ..verdicts import text
+    from ..verdicts import ci, text
 
     hold_on_to_memory()
     names = [name.strip() for given in only for name in given.split(",")]
     with progress_bar() as progress:
         report = decide(only=names, cache=not no_cache, progress=progress, **options)
     try:
-        for line, tone in [(json.dumps(report.to_json()), "")] if as_json else text.report_lines(report):
-            coloured = tone and wants_colour()
-            click.echo(click.style(line, fg=_COLOURS.get(tone), bold=tone == "head") if coloured else line)
+        echo_lines([(json.dumps(report.to_json()), "")] if as_json else text.report_lines(report))
     finally:  # trouble with one output must not lose the other
         if junit:
-            write_whole(junit, text.junit(report))
-    statuses = {result.status for result in report.results}
-    return 1 if "refuted" in statuses else 3 if "unknown" in statuses else 0
+            write_whole(junit, ci.junit(report))
+    return report.exit_status

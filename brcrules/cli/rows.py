@@ -30,10 +30,12 @@ def wants_colour() -> bool:
 def print_rows(rows: Iterable[Row], *, as_json: bool) -> int:
     """Print the rows, and their warnings and a count on standard error. Returns the exit status."""
     counts: Counter[str] = Counter()
+    unknowns: set[str] = set()  # what a folder's code does that is not modelled
 
     def counted() -> Iterator[Row]:
         for row in rows:
             counts["violating" if row.status == "planned" and row.violations else row.status] += 1
+            unknowns.update(one["message"] for one in row.details.get("unknown", ()))
             for warning in row.details.get("warnings", ()):
                 warn(warning)
             yield row
@@ -43,7 +45,7 @@ def print_rows(rows: Iterable[Row], *, as_json: bool) -> int:
     sys.stdout.flush()
     if not as_json or not counts:
         click.echo(_summary(counts), err=True)
-    return 1 if counts["error"] or counts["violating"] else 0
+    return 1 if counts["error"] or counts["violating"] else 3 if unknowns else 0
 
 
 def _summary(counts: Counter[str]) -> str:
@@ -71,6 +73,10 @@ def _table(rows: Iterable[Row]) -> Iterator[str]:
             yield styled(indent + show_plan(row), dim=True)
         if row.status == "planned":
             yield from (styled(f"{indent}{v.name}: {v.message}", fg="red") for v in row.violations if v.message)
+        for kind in ("unknown", "notices"):
+            yield from (
+                styled(f"{indent}{kind.removesuffix('s')}: {one['message']}") for one in row.details.get(kind, ())
+            )
 
 
 def _aligned(cells: Sequence[str], widths: Sequence[int], last: str) -> str:

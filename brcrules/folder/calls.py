@@ -30,7 +30,10 @@ class Call:
         alike = [one for one in self.platform.chip.combinations if one.inputs == self.dtypes.inputs]
         if self.dtypes in alike[1:]:
             params[COMBINATION] = alike.index(self.dtypes)
-        return Case(self.shapes, self.dtypes.inputs, params, soc=self.platform.device.name)
+        soc = self.platform.device.name
+        return Case(
+            self.shapes, self.dtypes.inputs, {**params, **self.attributes}, soc=soc, outputs=self.dtypes.outputs
+        )
 
     @property
     def elements(self) -> int:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from ..case import Case, Shape
@@ -12,6 +14,7 @@ from .calls import COMBINATION, Call
 from .definition import ChipConfig, Combination, read_definition
 from .host import Host
 from .platforms import Platform, platforms_of
+from .settings import FolderSettings
 from .sources import Folder
 from .toolchain import content_hash
 
@@ -27,6 +30,15 @@ class OperatorCode:
                 raise BrcError(f"{self.definition.name} has no input `{name}`; {nearest(name, names)}")
         if not names:
             raise BrcError(f"{self.definition.name} has no input, so there is no shape to call it with")
+
+    def with_scalars(self, names: Sequence[str]) -> OperatorCode:
+        """The same operator, as if `--scalar` had named these inputs."""
+        if not names:
+            return self
+        other, added = copy.copy(self), FolderSettings(scalars=tuple(names))
+        folder = self.folder
+        other.folder = replace(folder, settings=added.over(folder.settings), options=added.over(folder.options))
+        return other
 
     def host(self, chip: ChipConfig) -> Host:
         if chip not in self._hosts:
@@ -81,7 +93,8 @@ class OperatorCode:
             alike = [one for one in platform.chip.combinations if one.inputs == case.dtypes]
             if not alike:
                 continue
-            if not 0 <= (position := case.params.get(COMBINATION, 0)) < len(alike):
+            named = next((k for k, one in enumerate(alike) if one.outputs == case.outputs), 0)
+            if not 0 <= (position := case.params.get(COMBINATION, named)) < len(alike):
                 raise BrcError(f"`{COMBINATION}` must be within 0..{len(alike) - 1} for these dtypes")
             return Call(case.shapes, alike[position], platform, attributes)
         taken = dict.fromkeys(",".join(one.inputs) for one in platforms[0].chip.combinations)

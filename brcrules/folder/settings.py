@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
@@ -92,17 +93,21 @@ def read_settings(path: Path) -> FolderSettings:
         raise BrcError(f"{path} is not YAML: {error}") from None
     if not isinstance(given, dict):
         raise BrcError(f"{path} must map keys to values, such as `broadcast: true`")
+    return anchored(FolderSettings(**_read_keys(given, f"{path}: "), file=str(path)), path.parent)
+
+
+def _read_keys(given: Mapping[Any, Any], lead: str) -> dict[str, Any]:
     read = {}
     for key, value in given.items():
         name = str(key).replace("-", "_")
         if name not in _READERS:
-            raise BrcError(f"{path}: there is no key `{key}`; {nearest(name, _READERS)}")
+            raise BrcError(f"{lead}there is no key `{key}`; {nearest(name, _READERS)}")
         try:
             if value is not None:
                 read[name] = _READERS[name](value)
         except BrcError as error:
-            raise BrcError(f"{path}: `{key}` {error}") from None
-    return anchored(FolderSettings(**read, file=str(path)), path.parent)
+            raise BrcError(f"{lead}`{key}` {error}") from None
+    return read
 
 
 def anchored(settings: FolderSettings, base: Path) -> FolderSettings:
@@ -115,8 +120,23 @@ def anchored(settings: FolderSettings, base: Path) -> FolderSettings:
         settings,
         include=tuple(map(absolute, settings.include)),
         library=tuple(map(absolute, settings.library)),
-        golden=settings.golden and absolute(settings.golden),
+        golden=settings.golden if settings.golden.partition(":")[0] in ("", "numpy") else absolute(settings.golden),
     )
+
+
+def given_settings(settings: str | Path | FolderSettings | None, options: Mapping[str, Any]) -> FolderSettings:
+    """The arguments of a Python call: a settings file to read, and keys of that file."""
+    base = settings if isinstance(settings, FolderSettings) else FolderSettings(file=str(settings or ""))
+    return FolderSettings(**_read_keys(options, "")).over(base)
+
+
+def parse_attribute(assignment: str) -> tuple[str, Any]:
+    """`NAME=VALUE`, with the value in YAML: `alpha=0.5`, `mode=tanh` or `axes=[0,1]`."""
+    name, equals, value = assignment.partition("=")
+    with suppress(yaml.YAMLError, ValueError):
+        if equals:
+            return name.strip(), yaml.safe_load(value) if value else ""
+    raise BrcError(f"--attr takes NAME=VALUE, not `{assignment:.60}`")
 
 
 def parse_count(text: str) -> int:
@@ -129,13 +149,13 @@ def parse_count(text: str) -> int:
 
 
 def _text(value: Any) -> str:
-    if not isinstance(value, (str, int)) or isinstance(value, bool):
+    if not isinstance(value, (str, int, Path)) or isinstance(value, bool):
         raise BrcError("must be text")
     return str(value)
 
 
 def _texts(value: Any) -> tuple[str, ...]:
-    return tuple(map(_text, value if isinstance(value, list) else [value]))
+    return tuple(map(_text, value if isinstance(value, (list, tuple)) else [value]))
 
 
 def _switch(value: Any) -> bool:

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
+import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..case import Case
+from ..chips import find_chip
 from ..errors import BrcError
 from ..files import decode_text
+from ..verdicts.text import command_for
 from .settings import SETTINGS_FILE, FolderSettings, anchored, read_settings
 
 if TYPE_CHECKING:
@@ -73,7 +78,7 @@ class Folder:
         directories = [self.root, self.root / "op_host", self.root / "op_kernel"]
         for up in above:
             shared = up / "common"
-            directories += [up, shared / "inc", shared / "include", shared / "inc" / "op_host", shared]
+            directories += [up, shared / "inc", shared / "include", shared]
         return [directory for directory in directories if directory.is_dir()]
 
     def given_directories(self) -> list[Path]:
@@ -83,6 +88,8 @@ class Folder:
             directories.append(given)
             if (given / "pkg_inc").is_dir():
                 directories += [given / top / inner for top in ("pkg_inc", "include") for inner in ("", "op_common")]
+        # Some repositories put this on the path too. It comes last, since its names are those of CANN's own helpers.
+        directories += [self.repository / "common" / "inc" / "op_host"] if self.repository else []
         return [directory for directory in dict.fromkeys(directories) if directory.is_dir()]
 
     def flags(self, *stand_ins: Path) -> list[str]:
@@ -112,6 +119,18 @@ class Folder:
             if matches := list(re.finditer(pattern.encode(), text)):
                 return self.place(path, text.count(b"\n", 0, matches[-1].start()) + 1)
         return ""
+
+    def command(self, verb: str, case: Case) -> str:
+        """The command that runs one case on this folder, with the options that it was opened with."""
+        told = find_chip(case.soc).params if case.soc else {}
+        params = {name: value for name, value in case.params.items() if told.get(name) != value}
+        options, runs_kernel = self.options, verb == "simulate"
+        listed = {"include": options.include, "define": options.define, "library": options.library}
+        listed |= {"scalar": options.scalars, "settings": (options.file,), "golden": (options.golden,) * runs_kernel}
+        listed["attr"] = tuple(f"{name}={json.dumps(value)}" for name, value in options.attributes.items())
+        words = [word for name, values in listed.items() for value in values if value for word in (f"--{name}", value)]
+        words += ["--strict"] * (options.strict and runs_kernel)
+        return f"{command_for(verb, self.given, replace(case, params=params))} {shlex.join(words)}".rstrip()
 
     def setting_place(self, key: str) -> str:
         """Where the settings file has a key."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..case import Case
 from ..errors import BrcError
-from .results import SUBJECT, Result, Verdicts
+from .results import Notice, Result, Verdicts
 from .text import report_lines
 
 FORMAT = 1
@@ -27,7 +27,7 @@ class Report(Verdicts):
             "pack": self.pack,
             **({"against": self.against} if self.against else {}),
             "digest": self.digest,
-            "subject": SUBJECT,
+            "subject": self.subject,
             "space": dict(self.space),
             "assumptions": list(self.assumptions),
             "results": [result.to_json() for result in self.results],
@@ -37,6 +37,7 @@ class Report(Verdicts):
             "changed_invariants": list(self.changed_invariants),
             "rejects": {name: case.to_json() for name, case in self.rejects.items()},
             "witnesses": {name: case.to_json() for name, case in self.witnesses.items()},
+            **({"notices": [one.to_json() for one in self.notices]} if self.notices or self.is_of_folder else {}),
         }
 
     @classmethod
@@ -44,7 +45,7 @@ class Report(Verdicts):
         """The report that `to_json` gave."""
 
         def case(entry: Any) -> Case:
-            return Case.of(entry["shapes"], entry["dtypes"], entry.get("params"))
+            return Case.of(entry["shapes"], entry["dtypes"], entry.get("params"), soc=entry.get("soc"))
 
         try:
             if data["format"] != FORMAT:
@@ -59,6 +60,7 @@ class Report(Verdicts):
                     r["reason"],
                     r.get("where", ""),
                     tuple(r.get("queries", ())),
+                    **{key: r[key] for key in ("cases", "source", "command", "details") if key in r},
                 )
                 for r in data["results"]
             )
@@ -74,6 +76,10 @@ class Report(Verdicts):
                 tuple(data["undecided_rules"]),
                 tuple(data["changed_invariants"]),
                 data.get("against"),
+                tuple(
+                    Notice(one["name"], one["message"], one["where"], one["case"] and case(one["case"]))
+                    for one in data.get("notices", ())
+                ),
             )
         except (KeyError, TypeError, AttributeError) as error:
             raise BrcError(f"this is not a report of brcrules: {error} is missing or malformed") from None

@@ -10,6 +10,7 @@ from ..case import Case
 from ..errors import BrcError, nearest
 
 SUBJECT = "These verdicts are about the pack as written, not about a device or the code that the pack describes."
+SUBJECT_FOLDER = "The code ran on a CPU model of the chip, not on a device. `tested` is no proof."
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,8 @@ class Result:
     """One claim: `proved`, `refuted` with a counterexample, or `unknown`. `reason` says how or why.
 
     A claim about a folder can also be `tested`, which is no proof. `where` is the `file:line` of a fault,
-    and `queries` names the files of a stored proof that the verdict rests on.
+    `source` the text of that line, and `command` what repeats it. `cases` counts those that it held or failed on.
+    `queries` names the files of a stored proof that the verdict rests on.
     """
 
     name: str
@@ -28,17 +30,36 @@ class Result:
     reason: str = ""
     where: str = ""
     queries: tuple[str, ...] = ()
+    cases: int = 0
+    source: str = ""
+    command: str = ""
+    details: Mapping[str, Any] = field(default_factory=dict, hash=False)  # the buffer, the range touched and so on
 
     def to_json(self) -> dict[str, Any]:
         case = self.counterexample and self.counterexample.to_json()
         verdict = {"name": self.name, "status": self.status, "counterexample": case, "minimal": self.minimal}
-        extras = {"where": self.where, "queries": list(self.queries)}
+        extras = {"where": self.where, "queries": list(self.queries), "cases": self.cases}
+        extras |= {"source": self.source, "command": self.command, "details": dict(self.details)}
         return {**verdict, "says": self.says, "reason": self.reason, **{k: v for k, v in extras.items() if v}}
 
 
 @dataclass(frozen=True)
+class Notice:
+    """Something that is worth a look, but changes no status."""
+
+    name: str
+    message: str
+    where: str = ""
+    case: Case | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        case = self.case and self.case.to_json()
+        return {"name": self.name, "message": self.message, "where": self.where, "case": case}
+
+
+@dataclass(frozen=True)
 class Verdicts:
-    """`report["name"]` is the result for one claim.
+    """`report["name"]` is the result for one claim. A folder's claim that fails at several places has one for each.
 
     `dead` maps each rule that never fires to the earlier rules that take its cases, `rejects` each reject that
     can be reached to a case, and `witnesses` each live rule to one. `undecided_rules` has the rest of both.
@@ -55,6 +76,21 @@ class Verdicts:
     undecided_rules: tuple[str, ...] = ()
     changed_invariants: tuple[str, ...] = ()
     against: str | None = None  # in a comparison, the second pack
+    notices: tuple[Notice, ...] = ()
+
+    @property
+    def is_of_folder(self) -> bool:
+        return "chips" in self.space
+
+    @property
+    def subject(self) -> str:
+        """What the verdicts are about, and what they are not."""
+        return SUBJECT_FOLDER if self.is_of_folder else SUBJECT
+
+    @property
+    def exit_status(self) -> int:
+        statuses = {result.status for result in self.results}
+        return 1 if "refuted" in statuses else 3 if "unknown" in statuses else 0
 
     @property
     def ok(self) -> bool:

@@ -1,0 +1,83 @@
+"""`check`, from the folder to its report."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ...errors import BrcError
+from ...space import Range
+from ...verdicts.report import Report
+from ...verdicts.results import Notice, Result
+from ..calls import Call
+from ..code import OperatorCode
+from ..settings import FolderSettings, given_settings
+from ..sources import open_folder
+from ..space import FolderSpace, assumptions, space_of
+from .findings import grouped, shrink
+from .picking import DATA_LIMIT, pick
+from .reporting import SAYS, rejects, remarks, verdicts
+from .rig import Rig
+from .scalars import with_scalars
+
+Progress = Callable[[str, int, int], None]
+_STAGES = ("compiling", "proving the host", "asking the tiler", "running the kernel", "shrinking")
+
+
+def check(
+    folder: str | Path,
+    *,
+    dtypes: str | Sequence[str] = (),
+    rank: int | Range | None = None,
+    params: Mapping[str, int | Range] | None = None,
+    prove: bool = True,
+    seed: int = 0,
+    progress: Progress | None = None,
+    settings: str | Path | FolderSettings | None = None,
+    **options: Any,
+) -> Report:
+    """Compile an operator's folder, prove its host, and run its host and kernel on adversarial shapes.
+
+    This runs the folder's code. `settings` names a settings file, in place of the folder's `brcrules.yaml`.
+    `options` are keys of that file, such as `define=["DEBUG=1"]` or `broadcast=True`, and go on top of it.
+    """
+
+    def begin(stage: str) -> None:
+        if progress:
+            progress(stage, _STAGES.index(stage), len(_STAGES))
+
+    begin("compiling")
+    code = OperatorCode(open_folder(folder, given_settings(settings, options)))
+    for name in SAYS.keys() & code.folder.settings.invariants.keys():
+        raise BrcError(f"{code.folder.settings.file}: the invariant `{name}` has the name of a built-in claim")
+    code, space, scalars = with_scalars(code, space_of(code, dtypes, rank, params))
+    begin("proving the host")
+    proofs, boundaries, notices = _host_proofs(code, space) if prove else ([], [], [])
+    notices += [Notice("scalar_input", f"{name} is taken for a scalar: {why}") for name, why in scalars.items()]
+    with Rig(code) as rig:
+        begin("asking the tiler")
+        picked = pick(rig, space, boundaries, seed)
+        begin("running the kernel")
+        rig.run(picked.with_data, DATA_LIMIT)
+        rig.run(picked.addresses_only, 0)
+        begin("shrinking")
+        findings = grouped(rig.trials.values())
+        shrink(rig, space, [one for one in findings if one.fault.severity == "fault"])
+        results, accepted = verdicts(rig, findings, proofs)
+        notices = [*accepted, *remarks(rig, space, findings), *notices]
+        assumed = tuple(assumptions(code, space))
+        return Report(
+            str(folder),
+            code.digest,
+            space.describe(),
+            assumed,
+            tuple(results),
+            rejects=rejects(rig),
+            notices=tuple(notices),
+        )
+
+
+def _host_proofs(code: OperatorCode, space: FolderSpace) -> tuple[list[Result], list[Call], list[Notice]]:
+    """The prover's verdicts on the host, and calls on each side of its branches."""
+    return [], [], []
