@@ -26,7 +26,13 @@ if TYPE_CHECKING:
 @click.argument("pack", metavar="PACK|FOLDER")
 @click.argument("shapes", metavar="[SHAPE]...", nargs=-1)
 @click.option("--cases", "file", metavar="FILE", help="Simulate every case of a file, or of standard input for -.")
-@click.option("--values", type=click.Choice(OPERATIONS), help="Also compute this on real data.")
+@click.option(
+    "--values",
+    type=click.Choice(OPERATIONS),
+    is_flag=False,
+    flag_value="formula",
+    help="Also compute on real data: each output's formula, or add or maximum where it has none.",
+)
 @case_options
 @folder_options(kernel=True)
 @json_option

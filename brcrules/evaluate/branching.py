@@ -8,7 +8,7 @@ from functools import partial
 
 from ..language.syntax import Expr
 from ..language.trace import NeedsValue, NoValue, Trace
-from ..language.values import Action, Choice, Value, as_bool, options_of, select
+from ..language.values import Action, Choice, LongList, Value, as_bool, options_of, select
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool, Term
 
@@ -19,7 +19,6 @@ class Branching(Trace, ABC):
     def __init__(self, symbolic: bool) -> None:
         super().__init__()
         self.symbolic = symbolic
-        self.searching: list[Term] = []  # the pass numbers of the searches whose tests are being evaluated
         self.tried: dict[Term, None] = {}  # the unknowns whose values were tried one by one
         self.leaves_to_caller: Callable[[NeedsValue], bool] = lambda _: False
 
@@ -55,10 +54,10 @@ class Branching(Trace, ABC):
         """Such a term has no one value outside its search, so only the search can try its values."""
         return bool(self.searching) and not set(self.searching).isdisjoint(T.walk([term]))
 
-    def get(self, expr: Expr, local: Locals) -> Value:
+    def get(self, expr: Expr, local: Locals, keep_long: bool = False) -> Value:
         """The value of an expression, with the length of a list decided."""
         value = self.eval(expr, local)
-        return self.settled(value, expr) if value is None or type(value) is Choice else value
+        return self.settled(value, expr, keep_long) if value is None or type(value) in (Choice, LongList) else value
 
     def under(self, test: Bool, expr: Expr, local: Locals) -> Value | None:
         """The value of an expression where `test` holds, or None if it has none there."""

@@ -88,8 +88,8 @@ def chip_requirements(i: Instruction, chip: Chip | None) -> Iterator[Requirement
         yield Requirement(LIMITS, False, f"the chip {chip.name} has no Broadcast")
     elif i.op == "broadcast" and len(i.extents) > chip.broadcast_axes:
         yield Requirement(LIMITS, False, f"a Broadcast on the chip {chip.name} has at most {chip.broadcast_axes} axes")
-    elif i.op in ("copy_in", "store") and "DataCopyPad" in chip.lacks:
-        whole = T.eq(T.mod(T.mul(i.length, i.tensor.size), BLOCK), 0)
+    elif i.op in ("copy_in", "copy_out", "store") and "DataCopyPad" in chip.lacks:
+        whole = T.and_(*(T.eq(T.mod(T.mul(n, i.tensor.size), BLOCK), 0) for n in (i.length, i.gm_gap)))
         yield Requirement(LIMITS, whole, f"the chip {chip.name} has no DataCopyPad, so it copies whole 32-byte blocks")
 
 

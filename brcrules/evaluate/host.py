@@ -10,7 +10,7 @@ from ..language.graph import UB_BYTES, Node
 from ..language.pack import Pack
 from ..language.syntax import Expr
 from ..language.trace import NEGATIVE_DIVISION, OVERFLOW, UNDEFINED, Claim, Guard, NoValue
-from ..language.values import Action, Slot, Tensor, Value, alternatives, as_bool, as_int, first_of, select
+from ..language.values import COMPUTED, Action, Slot, Tensor, Value, alternatives, as_bool, as_int, first_of, select
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool, Term
 from .frame import Frame
@@ -37,7 +37,8 @@ class Evaluation(Interpreter):
 
     def __init__(self, pack: Pack, frame: Frame, symbolic: bool, observer: Observer | None = None) -> None:
         super().__init__(pack, symbolic, observer)
-        self.frame = frame
+        self.frame, self.inputs = frame, frame.inputs
+        self.sizes = {x.dtype: x.size for x in (frame.out, *frame.inputs)}
         self.values.update(inputs=frame.inputs, out=frame.out, axes=tuple(range(len(frame.out.dims))), skip=Action())
         self.guards: dict[str, Guard] = {}  # for unknowns: what holds wherever each value was computed
         self.attempts: list[Attempt] = []
@@ -106,7 +107,27 @@ class Evaluation(Interpreter):
             value = self.transfers(value, node.expr)
         elif node.key in self.pack.nodes[UB_BYTES].parts:
             value = _named(self.settled(value, node.expr), node.name)
+        elif node.key in self.pack.tensors:
+            value = self._declared_tensor(node, self.settled(value, node.expr))
         return value
+
+    def _declared_tensor(self, node: Node, tensor: Value) -> Tensor:
+        assert isinstance(tensor, Tensor)
+        out = self.frame.out
+        if not tensor.scratch:
+            tensor = replace(tensor, dims=out.dims, broadcast=out.broadcast, rank=out.rank)
+        return replace(tensor, index=COMPUTED - 1 - self.pack.tensors.index(node.key), name=node.name)
+
+    @property
+    def outputs(self) -> list[tuple[Bool, Tensor]]:
+        """What a kernel has to write, and where: the outputs that the pack declares, or else `out`."""
+        declared: list[tuple[Bool, Tensor]] = []
+        for key in self.pack.tensors:
+            if (value := self.values.get(key)) is not None:
+                forms = alternatives(value, self.defined.get(key, True))
+                declared += [(where, y) for where, y in forms if isinstance(y, Tensor) and y.is_output]
+        plain = T.not_(T.or_(*(where for where, _ in declared)))
+        return declared if plain is False else [*declared, (plain, self.frame.out)]
 
     def _param(self, node: Node) -> Value:
         given = self.frame.params.get(node.key)

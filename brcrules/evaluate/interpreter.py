@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 from ..dtypes import DTYPES
 from ..language.builtins import BUILTINS, check_length, fit, sized
+from ..language.instructions import slot_from
 from ..language.names import number_of
 from ..language.pack import Pack
 from ..language.syntax import Decl, Expr
 from ..language.trace import INDEX, UNDEFINED
-from ..language.types import WIDTHS
-from ..language.values import Action, Choice, Tensor, Value, as_bool, as_int, as_list, merge, select
+from ..language.types import INDICES, WIDTHS, Type
+from ..language.values import Action, Choice, LongList, Operand, Tensor, Value, as_bool, as_int, as_list, merge, select
 from ..language.values import first_of as first_of
 from ..language.values import options_of as options_of
 from ..symbolic import terms as T
@@ -25,6 +27,10 @@ Observer = Callable[["Interpreter", Expr, Sequence[Value], Value], None]
 
 _LEAVES = ("const", "local")
 _TRIES_VALUES = ("call", "index", "attr", "reduce", "apply")
+# The built-ins with an argument that can be left out or can be a long list.
+_SPECIAL_ARGUMENTS = {
+    name for name, spec in BUILTINS.items() if None in spec.defaults.values() or INDICES in spec.params.values()
+} | {"len"}
 
 
 class Interpreter(Loops):
@@ -49,12 +55,17 @@ class Interpreter(Loops):
     def stored(self, decl: Decl, expr: Expr, value: Value) -> Value:
         """The value, checked against its declared width."""
         if decl.width in WIDTHS:
-            if isinstance(value, (tuple, Choice)):
-                self.each_way(lambda: tuple(self.stored(decl, expr, x) for x in as_list(self.settled(value, expr))))
+            if isinstance(value, (tuple, Choice, LongList)):
+                self.each_way(lambda: self._stored_items(decl, expr, self.settled(value, expr, keep_long=True)))
             else:
                 self.spend(1, expr)
                 fit(self, expr, as_int(value), decl.width)
         return value
+
+    def _stored_items(self, decl: Decl, expr: Expr, items: Value) -> Value:
+        if isinstance(items, LongList):
+            return self.mapped(items, lambda item: self.stored(decl, expr, item), expr)
+        return tuple(self.stored(decl, expr, item) for item in as_list(items))
 
     def locals_of(self, decl: Decl, arguments: Sequence[Value]) -> Locals:
         local = dict(zip(decl.params, arguments))
@@ -81,15 +92,21 @@ class Interpreter(Loops):
         return value
 
     def _index(self, expr: Expr, local: Locals) -> Value:
-        items, given = as_list(self.get(expr.args[0], local)), self.get(expr.args[1], local)
+        items, given = self.get(expr.args[0], local, keep_long=True), self.get(expr.args[1], local)
         index = given.index if isinstance(given, Tensor) else as_int(given)
         if isinstance(index, Term):
             index = self.pins.get(index, index)
+        if not isinstance(items, (tuple, LongList)):
+            assert isinstance(items, Operand)
+            return slot_from(self, expr, items, index)
+        length = len(items) if isinstance(items, tuple) else items.length
         # Only a literal counts from the end. A computed index that goes negative is the pack's slip.
-        at = T.add(index, len(items)) if expr.args[1].kind == "const" and expr.args[1].value < 0 else index
-        if isinstance(at, int) and 0 <= at < len(items):
+        at = T.add(index, length) if expr.args[1].kind == "const" and expr.args[1].value < 0 else index
+        if isinstance(at, int) and isinstance(items, tuple) and 0 <= at < len(items):
             return self.present(items[at])
-        self.check(INDEX, T.within(at, 0, len(items) - 1), expr, "index {} is outside a list of {}", index, len(items))
+        self.check(INDEX, T.within(at, 0, T.sub(length, 1)), expr, "index {} is outside a list of {}", index, length)
+        if isinstance(items, LongList):
+            return self.present(items.at(at))
         self.spend(len(items), expr)
         if not self.searching and isinstance(at, Term) and at.values:
             self.tried[at] = None
@@ -153,11 +170,21 @@ class Interpreter(Loops):
         return result
 
     def _call(self, expr: Expr, local: Locals) -> Value:
-        arguments = [self.get(arg, local) for arg in expr.args]
-        result = BUILTINS[expr.value].run(self, expr, *arguments)
+        builtin = BUILTINS[expr.value]
+        arguments: list[Any]
+        if expr.value in _SPECIAL_ARGUMENTS:
+            arguments = [self._argument(arg, wanted, local) for arg, wanted in zip(expr.args, builtin.params.values())]
+        else:
+            arguments = [self.get(arg, local) for arg in expr.args]
+        result = builtin.run(self, expr, *arguments)
         if self.observer and not self.searching:
             self.observer(self, expr, arguments, result)
         return result
+
+    def _argument(self, arg: Expr, wanted: Type | None, local: Locals) -> Value | None:
+        if arg.absent:
+            return None
+        return self.indices(arg, local) if wanted is INDICES else self.get(arg, local, keep_long=wanted is None)
 
     def _apply(self, expr: Expr, local: Locals) -> Value:
         decl = self.pack.nodes[expr.value].decl

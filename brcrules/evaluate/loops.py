@@ -5,15 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
+from .. import limits
 from ..language.builtins import check_length, fit, range_length, sized
+from ..language.long_lists import passes_over, settled_search
 from ..language.parse_expr import WHOLE
 from ..language.syntax import Expr
-from ..language.trace import NEGATIVE_DIVISION, UNDEFINED
-from ..language.values import Value, as_bool, as_int, as_list, first_of
+from ..language.trace import NEGATIVE_DIVISION, UNDEFINED, Claim, too_many_values
+from ..language.values import LongList, Value, as_bool, as_int, as_list, first_of, is_plain
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool, Int, Term
 from .branching import Branching, Locals
 
+_SEARCHES = ("first", "last", "any", "all")
 _UNROLLED = 16  # a longer range under `first` or `last` becomes a search
 
 # Values, each with the condition on which it counts.
@@ -22,12 +25,10 @@ Found = list[tuple[Bool, Value]]
 
 class Loops(Branching):
     def passes(
-        self, each: Expr, local: Locals, going: Callable[[], Bool], backwards: bool = False, depth: int = 0
+        self, each: Expr, source: Value, local: Locals, going: Callable[[], Bool], backwards: bool, depth: int = 0
     ) -> Iterator[tuple[Bool, Locals]]:
         """Each pass of a comprehension's loops, with the condition on which its filters let it through."""
-        # The list's length is decided inside the branch: a length that fails there is no failure outside it.
-        source = self.branch(going(), partial(self.get, each.args[1 + 2 * depth], local))
-        items = () if source is None else as_list(source)
+        items = as_list(self.settled(source, each.args[1 + 2 * depth]))
         self.spend(len(items), each)
         for item in items[::-1] if backwards else items:
             if (still := going()) is False:
@@ -39,28 +40,63 @@ class Loops(Branching):
             if depth + 1 == len(each.value):
                 yield kept, inner
                 continue
-            deeper = self.passes(each, inner, partial(_both, going, kept), backwards, depth + 1)
+            # The list's length is decided inside the branch: a length that fails there is no failure outside it.
+            more = self.branch(_both(going, kept), partial(self.get, each.args[3 + 2 * depth], inner))
+            deeper = self.passes(each, more or (), inner, partial(_both, going, kept), backwards, depth + 1)
             yield from ((T.and_(kept, also), innermost) for also, innermost in deeper)
 
     def _each(self, expr: Expr, local: Locals) -> Value:
+        source = self.get(expr.args[1], local, keep_long=True)
+        if isinstance(source, LongList) and len(expr.value) == 1 and expr.args[2].value is True:
+            return self.mapped(source, lambda item: self.eval(expr.args[0], {**local, expr.value[0]: item}), expr)
         items = []
-        for kept, inner in self.passes(expr, local, lambda: True):
+        for kept, inner in self.passes(expr, source, local, lambda: True, False):
             if self.known(kept, expr):
                 items.append(self.eval(expr.args[0], inner))
                 check_length(expr, len(items))
         return sized(self, expr, tuple(items))
 
+    def mapped(self, items: LongList, compute: Callable[[Value], Value], expr: Expr) -> LongList:
+        """A comprehension over a long list. Its checks are made at the first position that fails one."""
+
+        def at(index: Int) -> Value:
+            return compute(self.present(items.at(index)))
+
+        position = self.pass_number(items.position.hi + 1)
+        item, checks = self._any_pass(position, at)
+        if not is_plain(item):
+            raise too_many_values(expr)
+        count = passes_over(items.length, position)
+        end = self._first_stop(count, position, item is None, checks)
+        self.branch(T.lt(end, count), partial(at, end))
+        return LongList(items.length, position, item)
+
+    def indices(self, each: Expr, local: Locals) -> LongList:
+        """A comprehension over a range as a formula of the position, however few items it has."""
+        element, source, _ = each.args
+        start, stop, step = (as_int(self.eval(arg, local)) for arg in source.args)
+        count = range_length(self, source, start, stop, step)
+        position = self.long_list(each, count, limits.GATHER_LENGTH)
+        numbers = LongList(count, position, T.add(start, T.mul(position, step)))
+        return self.mapped(numbers, lambda number: self.eval(element, {**local, each.value[0]: number}), each)
+
     def _reduce(self, expr: Expr, local: Locals) -> Value:
         name, each = expr.value, expr.args[0]
         source = each.args[1]
         if name in ("first", "last") and len(each.value) == 1 and (source.kind, source.value) == ("call", "range"):
-            return self._search(expr, local)
+            start, stop, step = (as_int(self.eval(arg, local)) for arg in source.args)
+            count = range_length(self, source, start, stop, step)
+            return self._search(expr, local, count, lambda place: T.add(start, T.mul(place, step)))
+        items = self.get(source, local, keep_long=name in _SEARCHES and len(each.value) == 1)
+        if isinstance(items, LongList):
+            count = passes_over(items.length, items.position)
+            return self._search(expr, local, count, lambda place: self.present(items.at(place)))
         found: Found
         if name in ("sum", "prod") and each.value == (WHOLE,):  # the commonest loop by far
-            found = [(True, item) for item in as_list(self.get(source, local))]
+            found = [(True, item) for item in as_list(items)]
             self.spend(len(found), expr)
         else:
-            found = self._found(name, each, local)
+            found = self._found(name, each, items, local)
         if name == "any":
             return T.or_(*(T.and_(kept, as_bool(item)) for kept, item in found))
         if name == "all":
@@ -69,11 +105,11 @@ class Loops(Branching):
             return self._accumulated(expr, found)
         return self._or_default(expr, local, found if name in ("first", "last") else _extreme(name, found))
 
-    def _found(self, name: str, each: Expr, local: Locals) -> Found:
+    def _found(self, name: str, each: Expr, items: Value, local: Locals) -> Found:
         """The items of a reduction, as far as it needs them."""
         going: Bool = True
         found: Found = []
-        for kept, inner in self.passes(each, local, lambda: going, name == "last"):  # noqa: B023
+        for kept, inner in self.passes(each, items, local, lambda: going, name == "last"):  # noqa: B023
             item = self.under(kept if going is True else T.and_(going, kept), each.args[0], inner)
             if item is None:
                 continue
@@ -100,54 +136,74 @@ class Loops(Branching):
         result = None if default.absent else self.under(T.not_(exists), default, local)
         return self.present(first_of([*found, (True, result)]))
 
-    def _search(self, expr: Expr, local: Locals) -> Value:
-        """`first` or `last` over a range, which is never built as a list."""
-        (variable,), (element, source, test) = expr.args[0].value, expr.args[0].args
-        start, stop, step = (as_int(self.eval(arg, local)) for arg in source.args)
-        count = range_length(self, source, start, stop, step)
+    def _search(self, expr: Expr, local: Locals, count: Int, item: Callable[[Int], Value]) -> Value:
+        """`first`, `last`, `any` or `all` over a range or a long list, which is never built."""
+        name, (variable,), (element, _, test) = expr.value, expr.args[0].value, expr.args[0].args
 
         def at(index: Int) -> Locals:
-            place = T.sub(T.sub(count, 1), index) if expr.value == "last" else index
-            return {**local, variable: T.add(start, T.mul(place, step))}
+            return {**local, variable: item(T.sub(T.sub(count, 1), index) if name == "last" else index)}
 
+        def stops(index: Int) -> Value:
+            inner = at(index)
+            kept = as_bool(self.eval(test, inner))
+            if name in ("first", "last"):
+                return kept
+            holds = self.test_under(kept, element, inner)
+            return kept if holds is None else T.and_(kept, holds if name == "any" else T.not_(holds))
+
+        most = T.bounds(count)[1]
         found: list[tuple[Bool, Value | None]] = []
         going: Bool = True
-        most = T.bounds(count)[1]
-        for index in [self._stop_index(count, test, at)] if self.symbolic and most > _UNROLLED else range(most):
+        for index in [self._stop_index(count, stops)] if self.symbolic and most > _UNROLLED else range(most):
             self.spend(1, expr)
             inside = T.lt(index, count)
-            kept = self.test_under(T.and_(going, inside), test, at(index))
-            if kept is None or kept is False:
+            met = self.branch(T.and_(going, inside), partial(stops, index))
+            if met is None or met is False:
                 continue
-            kept = inside if isinstance(index, Term) else T.and_(inside, kept)
-            found.append((kept, self.under(T.and_(going, kept), element, at(index))))
-            if (going := T.and_(going, T.not_(kept))) is False:
+            if name in ("any", "all"):
+                found.append((T.and_(inside, as_bool(met)), None))
+            else:
+                kept = inside if isinstance(index, Term) else T.and_(inside, as_bool(met))
+                found.append((kept, self.branch(T.and_(going, kept), lambda: self.eval(element, at(index)))))  # noqa: B023
+            if (going := T.and_(going, T.not_(found[-1][0]))) is False:
                 break
+        if name in ("any", "all"):
+            return going if name == "all" else T.not_(going)
         return self._or_default(expr, local, found)
 
-    def _stop_index(self, count: Int, test: Expr, at: Callable[[Int], Locals]) -> Int:
+    def _stop_index(self, count: Int, stops: Callable[[Int], Value]) -> Int:
         """Where a search ends: at the first pass that meets the test or cannot be evaluated.
 
         The caller evaluates the test again there, and so makes exactly the checks that could fail.
         """
-        index = T.var(f"<pass {len(self.searching)}>", 0, T.bounds(count)[1] - 1)
-        assert isinstance(index, Term)
-        outer = self.checks, self.hints
-        self.checks, self.hints = [], []
+        index = self.pass_number(T.bounds(count)[1])
+        met, checks = self._any_pass(index, stops)
+        return self._first_stop(count, index, met is None or as_bool(met), checks)
+
+    def _any_pass(self, index: Term, compute: Callable[[Int], Value]) -> tuple[Value | None, list[Claim]]:
+        """The value of a pass whose number is unknown, and its checks, which are not recorded."""
+        outer = self.checks, self.hints, self.symbolic
+        self.checks, self.hints, self.symbolic = [], [], True
         self.searching.append(index)
         try:
-            met = self.test_under(T.condition("eq", index, index), test, at(index))
-            checks = self.checks
+            return self.branch(T.condition("eq", index, index), partial(compute, index)), self.checks
         finally:
-            self.checks, self.hints = outer
+            self.checks, self.hints, self.symbolic = outer
             self.searching.pop()
+
+    def _first_stop(self, count: Int, index: Term, met: Bool, checks: Sequence[Claim]) -> Int:
+        """The first pass that meets the test or fails one of its checks; `count` if none does."""
+
+        def first(stop: Bool) -> Int:
+            end = T.search(count, index, stop)
+            return end if self.symbolic else settled_search(end)
+
         inner = len(self.guard) + 1
         broken = {c: T.and_(*c.guard[inner:], T.not_(c.holds)) for c in checks}
-        errors = T.or_(*(when for c, when in broken.items() if c.name != NEGATIVE_DIVISION))
-        end = T.search(count, index, T.or_(met is None or met, errors))
+        end = first(T.or_(met, T.or_(*(when for c, when in broken.items() if c.name != NEGATIVE_DIVISION))))
         for check, when in broken.items():
             if check.name == NEGATIVE_DIVISION and check.expr:  # it does not end the search, so earlier passes count
-                self.check(check.name, T.le(end, T.search(count, index, when)), check.expr, "{}", check.message)
+                self.check(check.name, T.le(end, first(when)), check.expr, "{}", check.message)
         return end
 
 

@@ -128,7 +128,7 @@ def plain(pack: Pack, kind: Type, value: Value | None) -> Any:
     if isinstance(value, dict):
         return {name: plain(pack, inner, value[name]) for name, inner in kind.fields}
     if isinstance(value, Tensor):
-        return "out" if value.index < 0 else f"inputs[{value.index}]"
+        return (value.name or "out") if value.index < 0 else f"inputs[{value.index}]"
     if isinstance(value, int) and kind.kind in ("name", "dtype"):
         return pack.symbols[value] if kind.kind == "name" else DTYPES[value]
     return value

@@ -103,11 +103,16 @@ def _count(run: Evaluation, key: str) -> Int | None:
 
 
 def _checked(run: Evaluation, instructions: tuple[Instruction, ...]) -> tuple[Instruction, ...] | None:
-    count = len(run.frame.inputs)
+    out = run.frame.out
+    has_out = T.or_(*(where for where, y in run.outputs if y is out))
     try:
-        for i in (i for i in instructions if i.op == "store"):
-            right = T.implies(T.and_(*i.when), len(i.operands) == count)
-            run.check(INDEX, right, i.expr, "`store` has {} operands for {} inputs", len(i.operands), count)
+        for i in instructions:
+            if i.op == "store" and len(i.operands) != len(i.reads):
+                message = "`store` has {} operands for {} inputs"
+                run.check(INDEX, T.not_(T.and_(*i.when)), i.expr, message, len(i.operands), len(i.reads))
+            if i.tensor is out and has_out is not True:
+                message = "the pack declares its outputs, so `out` only gives their shape and cannot be written"
+                run.check(INDEX, T.implies(T.and_(*i.when), has_out), i.expr, message)
     except NoValue:
         return None
     return instructions

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -14,7 +14,7 @@ from .source import PackError
 from .syntax import Expr
 from .trace import DIVISION_BY_ZERO, INDEX, NEGATIVE_DIVISION, OVERFLOW, Trace
 from .types import BOOL, INT, INTS, TENSOR, WIDTHS, Type
-from .values import Choice, Tensor, Value, as_int, strides_of
+from .values import Choice, LongList, Tensor, Value, as_int, strides_of
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Builtin:
     params: dict[str, Type | None]  # None: the type checker has a rule of its own for it
     result: Type | None
     run: Callable[..., Value]  # (trace, expr, *arguments)
-    defaults: dict[str, int]
+    defaults: Mapping[str, int | None]  # None: the argument can be left out, and `run` then gets None
 
 
 BUILTINS: dict[str, Builtin] = {}
@@ -30,7 +30,7 @@ Run = TypeVar("Run", bound=Callable[..., Value])
 
 
 def builtin(
-    name: str, result: Type | None, defaults: dict[str, int] | None = None, /, **params: Type | None
+    name: str, result: Type | None, defaults: Mapping[str, int | None] | None = None, /, **params: Type | None
 ) -> Callable[[Run], Run]:
     def register(run: Run) -> Run:
         BUILTINS[name] = Builtin(params, result, run, defaults or {})
@@ -168,7 +168,7 @@ builtin("down", INT, x=INT, multiple=INT)(lambda t, e, x, m: times(t, e, divide(
 builtin("up", INT, x=INT, multiple=INT)(lambda t, e, x, m: times(t, e, divide_up(t, e, x, m), m))
 builtin("bit", BOOL, mask=INT, i=INT)(lambda t, e, m, i: T.eq(T.mod(divide(t, e, m, power(t, e, 2, i)), 2), 1))
 builtin("int", INT, condition=BOOL)(lambda t, e, condition: T.ite(condition, 1, 0))
-builtin("len", INT, items=None)(lambda t, e, items: len(items))
+builtin("len", INT, items=None)(lambda t, e, items: items.length if isinstance(items, LongList) else len(items))
 builtin("reversed", None, items=None)(lambda t, e, items: sized(t, e, items[::-1]))
 
 
@@ -193,12 +193,16 @@ def range_length(trace: Trace, expr: Expr, start: Int, stop: Int, step: Int) -> 
 
 
 @builtin("range", INTS, {"step": 1}, start=INT, stop=INT, step=INT)
-def _range(trace: Trace, expr: Expr, start: Int, stop: Int, step: Int) -> tuple[Int, ...]:
+def _range(trace: Trace, expr: Expr, start: Int, stop: Int, step: Int) -> tuple[Int, ...] | LongList:
     if isinstance(start, Term) and start.values:
         start = trace.known(start, expr)
     if isinstance(stop, Term) and stop.values:
         stop = trace.known(stop, expr)
-    length = trace.known(range_length(trace, expr, start, stop, step), expr)
+    count = range_length(trace, expr, start, stop, step)
+    if trace.too_many(count):
+        position = trace.long_list(expr, count, limits.LIST_LENGTH)
+        return LongList(count, position, T.add(start, T.mul(position, step)))
+    length = trace.known(count, expr)
     check_length(expr, length)
     trace.spend(length, expr)
     return tuple(T.add(start, T.mul(k, step)) for k in range(length))

@@ -7,18 +7,20 @@ from a rule to the next one tried, and `match` from a rule to its table. Evaluat
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeAlias
 
 import networkx as nx
 
+from .. import limits
 from ..dtypes import SIZES, dtype_name
 from ..errors import BrcError, nearest
 from . import instructions  # noqa: F401  (registers the kernel's built-ins)
 from .builtins import BUILTINS
 from .mistakes import Mistakes
+from .optional import OPTIONAL, optional_input
 from .parse import DECLARING_CALLS, MAY_HOLD
 from .parse_expr import REDUCTIONS
 from .source import PackError
@@ -93,6 +95,8 @@ class _Resolver:
         self.mistakes = mistakes
         self.nodes: dict[str, Node] = {}
         self.rules: dict[str, Decl] = {}
+        self.optionals: dict[str, Decl] = {}  # as written, with no name resolved
+        self._expanding: set[str] = set()
         self.scopes: dict[str | None, dict[str, str]] = defaultdict(dict)
         for decl in decls:
             try:
@@ -104,6 +108,7 @@ class _Resolver:
             else:
                 self._declare(decl, None)
         self._export_sections()
+        self._expand_optionals()
         for key, node in self.nodes.items():
             if node.kind not in ("merge", "prepare"):
                 self.nodes[key] = replace(node, decl=self._resolve_decl(node))
@@ -161,6 +166,37 @@ class _Resolver:
             elif all(self.nodes[key].kind in ("value", "table") for key in keys):
                 self.scopes[None][name] = name
                 self.nodes[name] = Node(name, "merge", Decl("value", name, decl.span), parts=tuple(keys))
+
+    def _expand_optionals(self) -> None:
+        """An optional input is an ordinary value with a `when`."""
+        if self._own_function("optional", self.scopes[None]):
+            return
+        for key, node in self.nodes.items():
+            call = node.decl.expr
+            if node.kind == "value" and not node.block and call and (call.kind, call.value) == ("call", "optional"):
+                self.optionals[key] = optional_input(node.decl, *_bind(call, *OPTIONAL))
+                self.nodes[key] = replace(node, decl=self.optionals[key])
+
+    def _own_function(self, name: str, scope: dict[str, str]) -> bool:
+        return name in scope and self.nodes[scope[name]].kind in ("function", "record")
+
+    def _presence(self, call: Expr) -> Expr:
+        """`present(x)` is the condition on which the optional input `x` is defined."""
+        (asked,) = _bind(call, ["input"], {})
+        declared = self.optionals.get(asked.value) if asked.kind == "ref" else None
+        if declared is None or declared.when is None:
+            hint = "declare one at the top level, as in `bias = optional(2)`"
+            raise PackError(asked.span, "`present` takes the name of an optional input", hint)
+        if asked.value in self._expanding:
+            raise _circular([declared], [asked.value])
+        self._expanding.add(asked.value)
+        try:
+            test = self._resolve(declared.when, self.scopes[None], frozenset())
+        finally:
+            self._expanding.remove(asked.value)
+        if sum(1 for _ in test.walk()) > limits.LIST_LENGTH:
+            raise PackError(call.span, "optional inputs are over the limit on nesting", "name the condition")
+        return replace(test, span=call.span)
 
     def _resolve_decl(self, node: Node) -> Decl:
         decl = node.decl
@@ -229,17 +265,20 @@ class _Resolver:
             if name == "range" and len(call.args) == 1 and not call.keywords:
                 call = replace(call, args=(Expr("const", 0, (), call.span), *call.args))
             return Expr("call", name, _bind(call, list(BUILTINS[name].params), BUILTINS[name].defaults), call.span)
+        if name == "present":
+            return self._presence(call)
+        if name == "optional":
+            raise PackError(call.span, "`optional` is a value of its own, at the top level", "write `x = optional(2)`")
         if callee:
             raise PackError(call.span, f"`{name}` is not a function", f"for one input's value, write `{name}[x]`")
         if name in (*DECLARING_CALLS, "override"):
             raise PackError(call.span, f"`{name}` cannot be part of a formula", f"write `name = {name}(...)`")
         functions = [n for n, key in scope.items() if self.nodes[key].kind in ("function", "record")]
-        known = [*functions, *filter(str.isidentifier, BUILTINS), *REDUCTIONS]
-        hint = "the bytes of an element of `x` are `x.size`" if name == "sizeof" else nearest(name, known)
-        raise PackError(call.span, f"unknown function `{name}`", hint)
+        known = [*functions, *filter(str.isidentifier, BUILTINS), *REDUCTIONS, "optional", "present"]
+        raise PackError(call.span, f"unknown function `{name}`", nearest(name, known))
 
 
-def _bind(call: Expr, params: Sequence[str], defaults: dict[str, int]) -> tuple[Expr, ...]:
+def _bind(call: Expr, params: Sequence[str], defaults: Mapping[str, int | None]) -> tuple[Expr, ...]:
     count = len(call.args) - len(call.keywords)
     given = dict(zip(params, call.args[:count])) | dict(zip(call.keywords, call.args[count:]))
     bound = {name: Expr("const", value, (), call.span) for name, value in defaults.items()} | given

@@ -1,45 +1,36 @@
-"""The built-ins of a kernel: slots and transfers, and what the hardware demands of each transfer."""
+"""The memory of a kernel, and what the hardware demands of any instruction. The transfers are in `transfers`."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
 
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool, Int
-from .builtins import builtin
+from .builtins import builtin, fit
 from .hardware import LIMIT
+from .long_lists import holds_for_each
+from .moves import BLOCK as BLOCK
+from .moves import Access, Move, byte_range, run_of
+from .moves import disjoint_loops as disjoint_loops
+from .moves import reach as reach
+from .properties import IN_BOUNDS as IN_BOUNDS
+from .properties import KERNEL_PROPERTIES as KERNEL_PROPERTIES
+from .properties import LIMITS as LIMITS
+from .properties import NDDMA_RANK as NDDMA_RANK
+from .properties import NO_EMPTY_BROADCAST as NO_EMPTY_BROADCAST
+from .properties import READS_MATCH as READS_MATCH
+from .properties import WRITTEN_ONCE as WRITTEN_ONCE
+from .properties import Requirement as Requirement
 from .syntax import Expr
 from .trace import INDEX, Trace
-from .types import ACTION, INT, INTS, SLOT, TENSOR, list_of
-from .values import Action, Element, Instruction, Slot, Tensor
+from .transfers import TRANSFERS
+from .transfers.expansions import same_shapes as same_shapes
+from .types import DTYPE, INPUT, INT, NAME, OUTPUT, SLOT, TENSOR_OR_DTYPE, list_of
+from .values import COMPUTED, Instruction, Operand, Slot, Tensor, Value
 
-BLOCK = LIMIT["block_bytes"]
 MOST_SLOTS = LIMIT["slots"]
-MOST_COPY_BYTES = LIMIT["copy_bytes"]
-NDDMA_AXES = LIMIT["nddma_axes"]
-NDDMA_LOOP = LIMIT["nddma_loop"]
-NDDMA_SOURCE = LIMIT["nddma_source"]
-BROADCAST_AXES = LIMIT["broadcast_axes"]
-BROADCAST_RUN = LIMIT["broadcast_run"]
-MOST_DUPLICATES = LIMIT["count"]
-
-IN_BOUNDS = "accesses_in_bounds"
-WRITTEN_ONCE = "written_once"
-READS_MATCH = "reads_match_broadcast"
-LIMITS = "instruction_limits"
-NDDMA_RANK = "nddma_rank_fits"
-NO_EMPTY_BROADCAST = "no_empty_ub_broadcast"
 IN_GM = "it stays inside GM"
-KERNEL_PROPERTIES = {
-    NDDMA_RANK: "One NDDMA transfer has at most five axes.",
-    NO_EMPTY_BROADCAST: "No step issues a Broadcast between equal shapes.",
-    LIMITS: "Every transfer keeps to the documented limits of its instruction.",
-    IN_BOUNDS: "Every GM and UB access is inside its tensor or slot.",
-    WRITTEN_ONCE: "Every output element is written by exactly one step.",
-    READS_MATCH: "Every output element is computed from the elements that NumPy broadcasting picks.",
-}
 
 
 def whole_blocks(size: Int) -> Int:
@@ -53,168 +44,86 @@ def _slot(trace: Trace, expr: Expr, size: Int, copies: Int) -> Slot:
     return Slot("", whole_blocks(size), copies)  # it is named after the value that holds it
 
 
-builtin("element", SLOT, {"offset": 0}, tensor=TENSOR, offset=INT)(lambda t, e, tensor, offset: Element(tensor, offset))
+def slot_from(trace: Trace, expr: Expr, slot: Operand, start: Int) -> Slot:
+    """`slot[start]`."""
+    trace.check(INDEX, isinstance(slot, Slot), expr, "only a slot takes an offset, and this is another operand")
+    assert isinstance(slot, Slot)
+    return replace(slot, start=fit(trace, expr, T.add(slot.start, start)))
 
 
-def _action(trace: Trace, expr: Expr, op: str, slot: Slot, tensor: Tensor, **parts: Any) -> Action:
-    slots = not isinstance(slot, Element) and not isinstance(parts.get("source"), Element)
-    trace.check(INDEX, slots, expr, "`element` can only be an operand of `store`")
-    trace.check(INDEX, (tensor.index < 0) == (op == "store"), expr, "`store` writes `out`; the others read an input")
-    return Action((Instruction(op, expr, slot, tensor, **parts),))
+@builtin("sizeof", INT, dtype=TENSOR_OR_DTYPE)
+def _sizeof(trace: Trace, expr: Expr, what: Tensor | Int) -> Int:
+    return what.size if isinstance(what, Tensor) else trace.size_of(what)
 
 
-@builtin("copy_in", ACTION, slot=SLOT, tensor=TENSOR, offset=INT, length=INT)
-def _copy_in(trace: Trace, expr: Expr, slot: Slot, tensor: Tensor, offset: Int, length: Int) -> Action:
-    return _action(trace, expr, "copy_in", slot, tensor, offset=offset, length=length)
+# The host gives these two their names and indices, and an output its shape.
+@builtin("output", OUTPUT, {"of": None, "formula": None}, dtype=DTYPE, of=list_of(INPUT), formula=NAME)
+def _output(trace: Trace, expr: Expr, dtype: Int, of: Sequence[Value] | None, formula: Int | None) -> Tensor:
+    given = [trace.settled(x, expr) for x in (trace.inputs if of is None else of)]
+    indices = tuple(sorted({x.index for x in given if isinstance(x, Tensor)}))
+    return Tensor(COMPUTED, (), (), 0, dtype, trace.size_of(dtype), of=indices, formula=formula)
 
 
-@builtin("duplicate", ACTION, slot=SLOT, tensor=TENSOR, offset=INT, length=INT)
-def _duplicate(trace: Trace, expr: Expr, slot: Slot, tensor: Tensor, offset: Int, length: Int) -> Action:
-    return _action(trace, expr, "duplicate", slot, tensor, offset=offset, length=length)
+@builtin("workspace", OUTPUT, dtype=DTYPE, elements=INT)
+def _workspace(trace: Trace, expr: Expr, dtype: Int, elements: Int) -> Tensor:
+    trace.check(INDEX, T.le(0, elements), expr, "a workspace cannot have {} elements", elements)
+    return Tensor(COMPUTED, (elements,), (False,), 1, dtype, trace.size_of(dtype), scratch=True)
 
 
-@builtin("ub_copy", ACTION, slot=SLOT, tensor=TENSOR, source=SLOT, length=INT)
-def _ub_copy(trace: Trace, expr: Expr, slot: Slot, tensor: Tensor, source: Slot, length: Int) -> Action:
-    per_block = T.div(BLOCK, tensor.size)  # the instruction drops a last, partial block
-    return _action(
-        trace, expr, "ub_copy", slot, tensor, source=source, length=T.mul(T.div(length, per_block), per_block)
-    )
-
-
-@builtin("broadcast", ACTION, slot=SLOT, tensor=TENSOR, source=SLOT, src_shape=INTS, dst_shape=INTS)
-def _broadcast(
-    trace: Trace, expr: Expr, slot: Slot, tensor: Tensor, source: Slot, src: tuple[Int, ...], dst: tuple[Int, ...]
-) -> Action:
-    trace.check(INDEX, len(src) == len(dst), expr, "a Broadcast from rank {} to rank {}", len(src), len(dst))
-    return _action(trace, expr, "broadcast", slot, tensor, source=source, src_dims=src, extents=dst)
-
-
-@builtin(
-    "nddma", ACTION, {"loops": 0},
-    slot=SLOT, tensor=TENSOR, offset=INT, extents=INTS, src_strides=INTS, dst_strides=INTS, loops=INT,
-)  # fmt: skip
-def _nddma(trace: Trace, expr: Expr, slot: Slot, tensor: Tensor, offset: Int, *rest: Any) -> Action:
-    extents, src, dst, loops = *rest[:3], trace.known(rest[3], expr)
-    agree = len(extents) == len(src) == len(dst) and 0 <= loops <= len(extents)
-    message = "{} extents, {} source strides, {} destination strides and {} loops"
-    trace.check(INDEX, agree, expr, message, len(extents), len(src), len(dst), loops)
-    parts = {"offset": offset, "extents": extents, "src_strides": src, "dst_strides": dst, "loops": loops}
-    return _action(trace, expr, "nddma", slot, tensor, **parts)
-
-
-@builtin("store", ACTION, slot=SLOT, tensor=TENSOR, offset=INT, length=INT, operands=list_of(SLOT))
-def _store(trace: Trace, expr: Expr, slot: Slot, out: Tensor, offset: Int, length: Int, operands: Any) -> Action:
-    settled = tuple(trace.settled(operand, expr) for operand in operands)
-    return _action(trace, expr, "store", slot, out, offset=offset, length=length, operands=settled)
-
-
-@dataclass(frozen=True)
-class Requirement:
-    name: str
-    holds: Bool
-    says: str
-
-
-def reach(extents: Sequence[Int], strides: Sequence[Int]) -> Int:
-    """One more than the largest offset of a strided block."""
-    result: Int = 1
-    for extent, stride in zip(extents, strides):
-        if isinstance(stride, T.Term) and stride.op == "ite" and stride.args[1] == 0:
-            # A stride that may be 0 is as good as an extent that may be 1, and in that form the sum telescopes.
-            extent, stride = T.ite(stride.args[0], 1, extent), stride.args[2]
-        result = T.add(result, T.mul(T.sub(extent, 1), stride))
-    return result
-
-
-def disjoint_loops(extents: Sequence[Int], strides: Sequence[Int]) -> Bool:
-    """Each axis steps over all that the axes inside it cover."""
-    return T.and_(
-        *(T.or_(T.le(extents[k], 1), T.le(reach(extents[k + 1 :], strides[k + 1 :]), s)) for k, s in enumerate(strides))
-    )
-
-
-def same_shapes(broadcast: Instruction) -> Bool:
-    return T.and_(*map(T.eq, broadcast.src_dims, broadcast.extents))
+def move_of(i: Instruction, equal_broadcast: str) -> Move:
+    return TRANSFERS[i.op].move(i, equal_broadcast)
 
 
 def limit_requirements(i: Instruction, equal_broadcast: str) -> Iterator[Requirement]:
     """The documented limits on one instruction's arguments."""
-    if i.op in ("copy_in", "store"):
-        size = T.mul(i.length, i.tensor.size)
-        yield Requirement(LIMITS, T.within(size, 0, MOST_COPY_BYTES), f"DataCopyPad moves 0 to {MOST_COPY_BYTES} bytes")
-    elif i.op in ("duplicate", "ub_copy"):
-        yield Requirement(LIMITS, T.within(i.length, 0, MOST_DUPLICATES), "a count is 0 to 2^31 - 1")
-    elif i.op == "nddma":
-        extents, src, dst = i.extents[i.loops :], i.src_strides[i.loops :], i.dst_strides[i.loops :]
-        for name in (NDDMA_RANK, LIMITS):
-            yield Requirement(name, len(extents) <= NDDMA_AXES, f"NDDMA has {NDDMA_AXES} axes, not {len(extents)}")
-        small = T.and_(*(T.within(n, 0, NDDMA_LOOP) for n in (*extents, *dst)))
-        yield Requirement(LIMITS, small, "NDDMA extents and destination strides are 0 to 2^20 - 1")
-        near = T.and_(*(T.within(s, 0, NDDMA_SOURCE) for s in src))
-        yield Requirement(LIMITS, near, "NDDMA source strides are 0 to 2^40 - 1")
-        span = T.le(T.mul(reach(extents, src), i.tensor.size), NDDMA_SOURCE + 1)
-        yield Requirement(LIMITS, span, "one NDDMA transfer spans at most 2^40 bytes")
-        ascending = T.and_(*map(T.le, dst[1:], dst))
-        yield Requirement(LIMITS, T.implies(ascending, disjoint_loops(extents, dst)), "NDDMA loops must not overlap")
-    else:
-        yield from _broadcast_limits(i, equal_broadcast)
-
-
-def _broadcast_limits(i: Instruction, equal_broadcast: str) -> Iterator[Requirement]:
-    pairs = list(zip(i.src_dims, i.extents))
-    yield Requirement(LIMITS, 1 <= len(pairs) <= BROADCAST_AXES, f"a Broadcast has 1 to {BROADCAST_AXES} axes")
-    expands = T.and_(*(T.and_(T.le(0, dst), T.or_(T.eq(src, 1), T.eq(src, dst))) for src, dst in pairs))
-    yield Requirement(LIMITS, expands, "each source extent of a Broadcast is 1 or the destination's")
-    apart = i.source is None or i.source.name != i.slot.name
-    yield Requirement(LIMITS, apart, "the source and the destination of a Broadcast are different slots")
-    runs: list[Int] = []
-    for k, (src, dst) in enumerate(pairs):
-        alike = k > 0 and T.eq(T.eq(src, dst), T.eq(*pairs[k - 1]))
-        runs.append(T.mul(dst, T.ite(alike, runs[-1], 1) if k else 1))
-    short = T.or_(T.le(T.product(i.extents), BROADCAST_RUN), T.and_(*(T.le(run, BROADCAST_RUN) for run in runs)))
-    yield Requirement(LIMITS, short, f"neighbouring axes of a Broadcast merge to at most {BROADCAST_RUN} elements")
-    if equal_broadcast == "garbage":
-        yield Requirement(NO_EMPTY_BROADCAST, T.not_(same_shapes(i)), "a Broadcast between equal shapes gives garbage")
+    yield from TRANSFERS[i.op].limits(i, equal_broadcast)
+    # `pick` stands for scalar reads, which may start anywhere.
+    if any(isinstance(slot, Slot) and slot.start != 0 for slot in (i.slot, i.source, *i.operands)):
+        for access in move_of(i, equal_broadcast).accesses:
+            if isinstance(access.place, Slot) and access.start != 0 and not access.indices:
+                aligned = T.eq(T.mod(byte_range(access)[0], BLOCK), 0)
+                yield Requirement(LIMITS, aligned, f"an offset into `{access.place.name}` is a multiple of 32 bytes")
 
 
 def written(i: Instruction) -> Int:
     """How far into its slot an instruction writes."""
-    if i.op == "nddma":
-        return reach(i.extents, i.dst_strides)
-    return T.product(i.extents) if i.op == "broadcast" else i.length
+    return move_of(i, "copy").target.span
 
 
 def in_slot(slot: Slot, tensor: Tensor, length: Int) -> Requirement:
-    # A slot is whole blocks, so the padding of a last block fits whenever the data does.
-    if isinstance(length, T.Term) and length.op == "mul" and length.args[1] == T.div(BLOCK, tensor.size):
-        blocks = length.args[0]
-        if isinstance(blocks, T.Term) and blocks.op == "cdiv" and blocks.args[1] == length.args[1]:
-            length = blocks.args[0]
-    fits = T.and_(T.le(1, slot.copies), T.le(T.mul(length, tensor.size), slot.bytes))
-    return Requirement(IN_BOUNDS, fits, f"it stays inside the slot `{slot.name}`")
+    return inside(run_of(slot, tensor.size, 0, length), 0)
+
+
+def inside(access: Access, allowance: Int) -> Requirement:
+    """That an access stays inside its slot or tensor."""
+    place = access.place
+    says = f"it stays inside the slot `{place.name}`" if isinstance(place, Slot) else IN_GM
+    if access.indices is None:
+        return Requirement(IN_BOUNDS, _fits(access, allowance), says)
+
+    def element_fits(index: Int) -> Bool:
+        return _fits(access._replace(start=T.add(access.start, index), span=1), allowance)
+
+    return Requirement(IN_BOUNDS, holds_for_each(access.indices, element_fits), says)
+
+
+def _fits(access: Access, allowance: Int) -> Bool:
+    place, span = access.place, access.span
+    if isinstance(place, Tensor):
+        end = place.numel if place.scratch else T.add(place.numel, T.div(allowance, place.size))
+        return T.and_(T.le(0, access.start), T.le(T.add(access.start, span), end))
+    # A slot is whole blocks, so a length that is rounded up to blocks fits whenever the length itself does.
+    if access.start == 0 and not access.bit and isinstance(span, T.Term) and span.op == "mul":
+        blocks, per_block = span.args
+        rounded = isinstance(blocks, T.Term) and blocks.op == "cdiv" and blocks.args[1] == per_block
+        if rounded and per_block == T.div(BLOCK, access.size):
+            access = access._replace(span=blocks.args[0])
+    return T.and_(T.le(1, place.copies), T.le(0, access.start), T.le(byte_range(access)[1], place.bytes))
 
 
 def bound_requirements(i: Instruction, inputs: Sequence[Tensor], allowance: Int) -> Iterator[Requirement]:
-    """That one instruction stays inside its tensors and slots, for the prover; the simulator sees for itself."""
-
-    def in_gm(tensor: Tensor, offset: Int, length: Int) -> Requirement:
-        end = T.add(tensor.numel, T.div(allowance, tensor.size))
-        return Requirement(IN_BOUNDS, T.and_(T.le(0, offset), T.le(T.add(offset, length), end)), IN_GM)
-
-    if i.op == "nddma":
-        forwards = T.and_(*(T.le(0, n) for n in (*i.extents, *i.src_strides, *i.dst_strides)))
-        yield Requirement(IN_BOUNDS, forwards, "its strides run forwards")
-        yield in_slot(i.slot, i.tensor, written(i))
-        yield in_gm(i.tensor, i.offset, reach(i.extents, i.src_strides))
-        return
-    yield in_slot(i.slot, i.tensor, written(i))
-    if i.source:
-        yield in_slot(i.source, i.tensor, T.product(i.src_dims) if i.op == "broadcast" else i.length)
-    else:
-        yield in_gm(i.tensor, i.offset, 1 if i.op == "duplicate" else i.length)
-    for tensor, operand in zip(inputs, i.operands):
-        yield (
-            in_gm(operand.tensor, operand.offset, 1)
-            if isinstance(operand, Element)
-            else in_slot(operand, tensor, i.length)
-        )
+    """That one instruction stays inside its tensors and slots. With no `inputs`, a store's operands are left out."""
+    move = move_of(i if inputs or i.op != "store" else replace(i, operands=()), "copy")
+    if move.forwards is not True:
+        yield Requirement(IN_BOUNDS, move.forwards, "its strides run forwards")
+    yield from dict.fromkeys(inside(access, allowance) for access in move.accesses)

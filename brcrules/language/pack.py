@@ -16,6 +16,7 @@ from .graph import UB_BYTES, Node, build_graph
 from .load import Tree, find_pack, read_tree
 from .mistakes import Mistakes
 from .names import number_of
+from .operations import parse_formula
 from .source import PackError
 from .syntax import Expr
 from .trace import Trace
@@ -70,6 +71,8 @@ class Pack:
                 self.kernels.append(self._kernel(node))
         with mistakes.noted():
             self._check_slots()
+        with mistakes.noted():
+            self.tensors = self._declared_tensors()
         mistakes.stop_if_any()
         stepwise = {key for kernel in self.kernels for key in kernel.order}
         self.host_order = [key for key in self.order if key not in stepwise]
@@ -232,6 +235,22 @@ class Pack:
             if expr.kind == "call" and expr.value == "slot" and expr not in allowed:
                 hint = "write `name = slot(...)` or `name = [slot(...) for x in inputs]`"
                 raise PackError(expr.span, "a slot is declared as a value of its own, in a kernel", hint)
+
+    def _declared_tensors(self) -> list[str]:
+        """The keys of the outputs and workspaces. Like a slot, each is known by the value that declares it."""
+        declaring = {node.expr: node.key for node in self.of_kind("value") if not self.in_kernel(node)}
+        calls = [e for e in self.exprs() if e.kind == "call" and e.value in ("output", "workspace")]
+        for call in calls:
+            if call not in declaring:
+                hint = f"write `name = {call.value}(...)` at the top level, or in a section"
+                raise PackError(call.span, "an output or a workspace is a value of its own, outside the kernels", hint)
+            if call.value == "output" and not (formula := call.args[-1]).absent:
+                for text in sorted(self.typer.infer(formula, {}).names):
+                    try:
+                        parse_formula(text)
+                    except BrcError as error:
+                        raise PackError(formula.span, str(error)) from None
+        return [declaring[call] for call in calls]
 
 
 def load(pack: str | Path) -> Pack:

@@ -42,7 +42,7 @@ _IN_BLOCK = ("value", "function", "record", "table", "invariant")
 MAY_HOLD = {
     "pack": (*_IN_BLOCK, "param", "assume", "reject", "prepare", "section", "kernel"),
     "section": _IN_BLOCK,
-    "kernel": _IN_BLOCK[:-1],
+    "kernel": _IN_BLOCK,
     "table": ("rule",),
     **dict.fromkeys(("function", "record", "invariant"), ("value",)),
 }

@@ -62,7 +62,7 @@ def _show_call(expr: Expr, part: Callable[..., str]) -> tuple[str, int]:
     if name in PRECEDENCE:
         level = PRECEDENCE[name]
         return f"{part(args[0], level + (level in (_COMPARE, _POWER)))} {name} {part(args[1], level + 1)}", level
-    if expr.kind == "call" and name in BUILTINS:
+    if expr.kind == "call" and name in BUILTINS and BUILTINS[name].defaults:
         args = tuple(arg for arg in args if arg.span != expr.span)  # a default has its call's place
     return f"{name.rpartition('.')[2]}({', '.join(map(part, args))})", _ATOM
 

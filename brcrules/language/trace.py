@@ -6,11 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from .. import limits
+from ..dtypes import DTYPES, SIZES
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool, Int, Term
 from .source import PackError
 from .syntax import Expr
-from .values import Choice, Value
+from .values import Choice, LongList, Tensor, Value, first_int
 
 DIVISION_BY_ZERO = "no_division_by_zero"
 NEGATIVE_DIVISION = "no_negative_division"  # the only one that leaves a value, and so is not an error
@@ -65,7 +66,16 @@ class Trace:
         self.pins: dict[Term, int] = {}  # the values being tried for such unknowns
         self.checks: list[Claim] = []
         self.hints: list[Claim] = []  # likely lemmas; the prover uses those that it can prove
+        self.searching: list[Term] = []  # the pass numbers of the searches whose tests are being evaluated
         self.steps = 0
+        self.inputs: tuple[Tensor, ...] = ()
+        self.sizes: dict[Int, Int] = {}  # of the dtypes of the inputs and of `out`
+
+    def size_of(self, dtype: Int) -> Int:
+        if dtype in self.sizes:
+            return self.sizes[dtype]
+        last_of_size = {SIZES[name]: k for k, name in enumerate(DTYPES)}
+        return first_int([(T.le(dtype, k), size) for size, k in last_of_size.items()])
 
     def check(self, name: str, holds: Bool, expr: Expr, message: str, *values: object) -> None:
         if holds is True or (isinstance(holds, Term) and holds in self.guard):
@@ -110,15 +120,36 @@ class Trace:
             inner = next(a for a in x.args if isinstance(a, Term))
             if inner.hi - inner.lo <= MOST_OPTIONS:  # so that `a` and `a + 1` are tried together
                 return int(T.BUILD[x.op](*(self.known(a, expr, shapes_list) for a in x.args)))
-        if x.hi - x.lo > MOST_OPTIONS and not x.values:
-            hint = "bound it with `min`; only `first` and `last` can run over a range of any length"
-            raise PackError(expr.span, f"this can take more than the limit of {MOST_OPTIONS} values here", hint)
+        if self.too_many(x):
+            raise too_many_values(expr)
         raise NeedsValue(x, shapes_list)
 
-    def settled(self, value: Value | None, expr: Expr) -> Value:
-        """The value with its form decided."""
+    def too_many(self, x: Int) -> bool:
+        """Whether `x` has too many possible values to try each."""
+        return isinstance(x, Term) and x not in self.pins and x.hi - x.lo > MOST_OPTIONS and not x.values
+
+    def long_list(self, expr: Expr, length: Int, most: int) -> Term:
+        """Checks the length of a long list, and gives its position."""
+        self.check(INDEX, T.le(length, most), expr, "a list of {} items is over the limit of {:,}", length, most)
+        return self.pass_number(min(T.bounds(length)[1], most))
+
+    def pass_number(self, count: int) -> Term:
+        """An unknown below `count`, named apart from those of the searches around it."""
+        index = T.var(f"<pass {len(self.searching)}>", 0, max(1, count - 1))
+        assert isinstance(index, Term)
+        return index
+
+    def settled(self, value: Value | None, expr: Expr, keep_long: bool = False) -> Value:
+        """The value with its form decided. A long list has no one form, so only `keep_long` lets it through."""
         while isinstance(value, Choice):
             value = value.options.get(self.known(value.selector, expr))
         if value is None:
             raise NoValue
+        if isinstance(value, LongList) and not keep_long:
+            raise too_many_values(expr)
         return value
+
+
+def too_many_values(expr: Expr) -> PackError:
+    hint = "bound it with `min`; a longer list can only be indexed, measured, mapped, or searched as with `all`"
+    return PackError(expr.span, f"this can take more than the limit of {MOST_OPTIONS} values here", hint)

@@ -15,11 +15,13 @@ from .types import (
     ACTION,
     BOOL,
     DTYPE,
+    INDICES,
     INPUT,
     INT,
     INTS,
     NOTHING,
     OUTPUT,
+    SLOT,
     TENSOR_ATTRIBUTES,
     WIDTHS,
     Type,
@@ -104,7 +106,12 @@ class Typer:
 
     def expect(self, expr: Expr, wanted: Type, local: Locals) -> None:
         found = self.infer(expr, local)
-        if join(found, wanted) != wanted:
+        if found.kind == wanted.kind == "name":
+            for name in sorted(found.names - wanted.names) if wanted.names else ():
+                raise PackError(expr.span, f'this cannot be "{name}"', nearest(name, wanted.names))
+        elif found.leaf.kind == wanted.leaf.kind == "tensor" and not found.leaf.names <= wanted.leaf.names:
+            raise PackError(expr.span, "expected inputs, but this can be an output")
+        elif all(join(found, option) != option for option in wanted.options or [wanted]):
             hints = {(INT, BOOL): "compare it, as in `x != 0`", (BOOL, INT): "write `int(condition)` for 0 or 1"}
             raise PackError(expr.span, f"expected {wanted}, but this is {found}", hints.get((found, wanted), ""))
 
@@ -144,18 +151,16 @@ class Typer:
         return known[expr.value]
 
     def item_of(self, expr: Expr, local: Locals) -> Type:
-        found = self.infer(expr, local)
-        if found == NOTHING:
-            return NOTHING
-        if found.item is None:
-            raise PackError(expr.span, f"expected a list, but this is {found}")
-        return found.item
+        return _item(expr, self.infer(expr, local))
 
     def _index(self, expr: Expr, local: Locals) -> Type:
-        item = self.item_of(expr.args[0], local)
-        if self.infer(expr.args[1], local).kind != "tensor":
-            self.expect(expr.args[1], INT, local)
-        return item
+        items, index = (self.infer(arg, local) for arg in expr.args)
+        if index.kind != "tensor":
+            if index not in (INT, NOTHING):
+                self.expect(expr.args[1], INT, local)
+            if items == SLOT:  # the slot from this element on
+                return SLOT
+        return _item(expr.args[0], items)
 
     def _slice(self, expr: Expr, local: Locals) -> Type:
         for bound in expr.args[1:]:
@@ -217,7 +222,10 @@ class Typer:
         name, args, spec = expr.value, expr.args, BUILTINS[expr.value]
         if None not in spec.params.values() and spec.result:
             for arg, wanted in zip(args, spec.params.values()):
-                self.expect(arg, wanted or INT, local)
+                if wanted == INDICES:
+                    _check_indices(arg)
+                if not arg.absent:
+                    self.expect(arg, INTS if wanted == INDICES else wanted or INT, local)
             return spec.result
         if name in ("len", "reversed"):
             item = self.item_of(args[0], local)
@@ -245,6 +253,23 @@ class Typer:
         if node is None or not self._mistakes.found:
             return True
         return node.kind == "table" and all(self.nodes[rule].expr.kind == "symbol" for rule in node.parts)
+
+
+def _item(expr: Expr, found: Type) -> Type:
+    if found == NOTHING:
+        return NOTHING
+    if found.item is None:
+        raise PackError(expr.span, f"expected a list, but this is {found}")
+    return found.item
+
+
+def _check_indices(expr: Expr) -> None:
+    if expr.kind == "each" and len(expr.value) == 1:
+        _, items, test = expr.args
+        if (items.kind, items.value) == ("call", "range") and test.kind == "const" and test.value is True:
+            return
+    hint = "write `[formula for i in range(count)]` in the call itself, with no `if`"
+    raise PackError(expr.span, "indices are a formula of the position", hint)
 
 
 def _check_size(expr: Expr, found: Type) -> None:

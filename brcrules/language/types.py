@@ -18,11 +18,12 @@ class Type:
     item: Type | None = None
     fields: tuple[tuple[str, Type], ...] = ()
     names: frozenset[str] = field(default=frozenset())  # what a `name` can be, or a tensor: `input` or `out`
+    options: tuple[Type, ...] = ()  # of a built-in's argument that takes `either`
 
     def __str__(self) -> str:
         if self.kind == "list":
             return "an empty list" if self.item == NOTHING else f"a list (each item {self.item})"
-        return _PROSE[self.kind]
+        return " or ".join(map(str, self.options)) if self.options else _PROSE[self.kind]
 
     @property
     def shape(self) -> tuple[str, ...]:
@@ -55,6 +56,10 @@ def list_of(item: Type) -> Type:
 
 
 INTS = list_of(INT)
+NAME = Type("name")  # as a built-in's argument: any quoted name
+TENSOR_OR_DTYPE, TENSOR_OR_SLOT = Type("either", options=(TENSOR, DTYPE)), Type("either", options=(TENSOR, SLOT))
+# A comprehension over a range, written in the call itself, which stays a formula even for a single case.
+INDICES = Type("indices")
 TENSOR_ATTRIBUTES = {
     "dims": INTS,
     "strides": INTS,

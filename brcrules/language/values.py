@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
+from ..errors import BrcError
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool, Int, Term
 from .syntax import Expr
@@ -16,9 +17,13 @@ def strides_of(dims: Sequence[Int]) -> tuple[Int, ...]:
     return tuple(T.product(dims[k + 1 :]) for k in range(len(dims)))
 
 
+OUT = -1  # the index of `out`
+COMPUTED = -2  # that of no tensor, but of values in UB, of which only the dtype is said. Declared tensors come below
+
+
 @dataclass(frozen=True, eq=False)
 class Tensor:
-    """An input, padded to the output's rank, or the output (index -1)."""
+    """An input, padded to the output's rank, or with an index below 0, an output or a workspace."""
 
     index: int
     dims: tuple[Int, ...]
@@ -26,6 +31,14 @@ class Tensor:
     rank: Int
     dtype: Int  # a position in DTYPES
     size: Int
+    name: str = ""  # of the value that declares it
+    of: tuple[int, ...] | None = None  # the inputs that an output is computed from; None for all
+    formula: Int | None = None  # what an output equals, as a quoted name
+    scratch: bool = False  # a workspace
+
+    @property
+    def is_output(self) -> bool:
+        return self.index < 0 and self.index != COMPUTED and not self.scratch
 
     @cached_property
     def numel(self) -> Int:
@@ -43,6 +56,7 @@ class Slot:
     name: str
     bytes: Int  # of one copy, rounded up to whole blocks
     copies: Int
+    start: Int = 0  # where a transfer begins in it, in elements of the size that the transfer uses there
 
 
 @dataclass(frozen=True)
@@ -54,13 +68,61 @@ class Element:
 
 
 @dataclass(frozen=True)
+class Constant:
+    """An operand that is the same number everywhere."""
+
+    number: Int
+    over: Int
+
+
+@dataclass(frozen=True)
+class LongList:
+    """A list that is too long, or has too many possible lengths, to be built. `item` is its item at any `position`."""
+
+    length: Int
+    position: Term
+    item: Value | None  # None if no position has one, so that the list is empty or has failed a check
+
+    def at(self, index: Int) -> Value | None:
+        """The item at an index below the length."""
+        if index is self.position:
+            return self.item
+        if isinstance(index, Term):
+            self._check_no_capture(index)
+            if self.position in T.walk([index]):  # one rewriter would take its own result for the position
+                spare = T.var("<position>", self.position.lo, self.position.hi)
+                assert isinstance(spare, Term)
+                return LongList(self.length, spare, self.at(spare)).at(index)
+        item: Value | None = rewritten(self.item, T.Rewriter({self.position: index}))
+        return item
+
+    def _check_no_capture(self, index: Term) -> None:
+        """A search inside the item would take an unknown of the index for its own, if the two had one name."""
+        searches = [term for term in T.walk(_terms_in(self.item)) if term.op == "search"]
+        unknowns = free_unknowns(index) if searches else ()
+        if any(term.args[1] in unknowns and self.position in free_unknowns(term) for term in searches):
+            raise BrcError("searches and long lists are over the limit on nesting inside each other")
+
+
+@dataclass(frozen=True)
+class Pick:
+    """An operand whose elements are read one by one, at these indices."""
+
+    source: Slot | Tensor
+    indices: LongList
+
+
+Operand: TypeAlias = Slot | Element | Constant | Pick
+
+
+@dataclass(frozen=True)
 class Instruction:
     """One transfer. Offsets, lengths and strides count elements of `tensor`."""
 
-    op: str  # copy_in, nddma, duplicate, broadcast, ub_copy or store
+    op: str  # a key of TRANSFERS
     expr: Expr
-    slot: Slot  # the one written
-    tensor: Tensor
+    slot: Slot  # the one written, or the one that goes to GM
+    tensor: Tensor  # the one in GM; inside UB, what is written
     when: tuple[Term, ...] = ()  # it runs if all of these hold
     offset: Int = 0  # in GM
     length: Int = 0
@@ -70,7 +132,25 @@ class Instruction:
     src_strides: tuple[Int, ...] = ()
     dst_strides: tuple[Int, ...] = ()
     loops: int = 0  # outer axes of an NDDMA that the kernel loops over
-    operands: tuple[Slot | Element, ...] = ()
+    operands: tuple[Operand, ...] = ()
+    reads: tuple[Tensor, ...] = ()  # what the operands are read as: for `store` one each, otherwise one for all
+    rows: Int = 1
+    gm_gap: Int = 0
+    ub_gap: Int = 0  # in blocks
+    operation: str = ""  # a key of OPERATIONS
+    repeat: Int | None = None  # with it, `length` is the mask
+
+    @property
+    def is_new(self) -> bool:
+        """It is more than a load of one input to the start of a slot, or a store from such slots to `out`."""
+        places = [place for place in (self.slot, self.source, *self.operands) if place]
+        tensors = [self.tensor, *(place.tensor for place in places if isinstance(place, Element))]
+        return (
+            self.op in ("copy_out", "compute", "cast", "gather")
+            or (self.rows, self.gm_gap, self.ub_gap) != (1, 0, 0)
+            or any(tensor.index < OUT for tensor in tensors)
+            or any(isinstance(place, Pick) or (isinstance(place, Slot) and place.start != 0) for place in places)
+        )
 
 
 @dataclass(frozen=True)
@@ -87,7 +167,7 @@ class Choice:
 
 
 # A condition is a bool or a Term; a dtype and a quoted name are integers. A tuple is a list, and a dict a record.
-Value: TypeAlias = "int | Term | tuple[Value, ...] | dict[str, Value] | Tensor | Slot | Element | Action | Choice"
+Value: TypeAlias = "int | Term | tuple[Value, ...] | dict[str, Value] | Tensor | Operand | Action | Choice | LongList"
 
 
 # The type checker has passed the pack, so a failure of these three is a fault in brcrules.
@@ -104,6 +184,41 @@ def as_bool(value: Value | None) -> Bool:
 def as_list(value: Value | None) -> tuple[Value, ...]:
     assert isinstance(value, tuple)
     return value
+
+
+def is_plain(value: Value | None) -> bool:
+    """It holds only integers and conditions, in lists and records of one form."""
+    if isinstance(value, (tuple, dict)):
+        return all(map(is_plain, value.values() if isinstance(value, dict) else value))
+    return value is None or isinstance(value, (int, Term))
+
+
+def rewritten(value: Value | None, rewrite: T.Rewriter) -> Any:
+    """A plain value with its terms rewritten."""
+    if isinstance(value, tuple):
+        return tuple(rewritten(item, rewrite) for item in value)
+    if isinstance(value, dict):
+        return {name: rewritten(item, rewrite) for name, item in value.items()}
+    return rewrite(value)
+
+
+def _terms_in(value: Value | None) -> list[Term]:
+    if isinstance(value, (tuple, dict)):
+        return [term for item in (value.values() if isinstance(value, dict) else value) for term in _terms_in(item)]
+    return [value] if isinstance(value, Term) else []
+
+
+def free_unknowns(root: Term) -> frozenset[Term]:
+    """The unknowns that a term depends on. The index of a search is not one of them."""
+    free: dict[Any, frozenset[Term]] = {}
+    for term in T.walk([root]):
+        if term.op == "search":
+            count, index, stop = term.args
+            free[term] = free.get(count, frozenset()) | (free[stop] - {index})
+        else:
+            inner = [free[operand] for operand in term.args if isinstance(operand, Term)]
+            free[term] = frozenset([term]) if term.op == "var" else frozenset().union(*inner)
+    return free[root]
 
 
 def options_of(term: Term) -> list[int]:
@@ -164,6 +279,8 @@ def alternatives(value: Value, test: Bool = True) -> list[tuple[Bool, Value]]:
     if isinstance(value, Choice):
         tests = {v: T.and_(test, T.eq(value.selector, v)) for v in value.options}
         return [a for v, t in tests.items() if t is not False for a in alternatives(value.options[v], t)]
+    if isinstance(value, LongList):
+        raise BrcError("a list's length can take too many values here to try each")
     if not isinstance(value, tuple):
         return [(test, value)]
     forms: list[tuple[Bool, tuple[Value, ...]]] = [(test, ())]
@@ -176,10 +293,27 @@ def differ(a: Value | None, b: Value | None) -> Bool:
     """Where two values of one type are not equal."""
     if a is None or b is None or a == b:
         return False
-    if isinstance(a, Choice) or isinstance(b, Choice):
-        return T.or_(*(T.and_(t, differ(x, y)) for s, x in alternatives(a) for t, y in alternatives(b, s)))
+    if isinstance(a, Choice):
+        return T.or_(*(T.and_(T.eq(a.selector, v), differ(option, b)) for v, option in a.options.items()))
+    if isinstance(b, Choice):
+        return T.or_(*(T.and_(T.eq(b.selector, v), differ(a, option)) for v, option in b.options.items()))
+    if isinstance(a, LongList) or isinstance(b, LongList):
+        return _long_lists_differ(a, b) if isinstance(a, LongList) else differ(b, a)
     if isinstance(a, tuple) and isinstance(b, tuple):
         return len(a) != len(b) or T.or_(*map(differ, a, b))
     if isinstance(a, dict) and isinstance(b, dict):
         return T.or_(*(differ(a[name], b[name]) for name in a))
     return T.not_(T.eq(a, b)) if isinstance(a, (int, Term)) else True
+
+
+def _long_lists_differ(a: LongList, b: Value) -> Bool:
+    if not isinstance(b, LongList):
+        items = as_list(b)
+        shared = items[: a.position.hi + 1]
+        return T.or_(T.not_(T.eq(a.length, len(items))), *(differ(a.at(k), item) for k, item in enumerate(shared)))
+    # The position that can count less far is within the range of both.
+    position = min(a.position, b.position, key=lambda term: term.hi)
+    count = T.minimum(a.length, position.hi + 1)
+    end = T.search(count, position, differ(a.at(position), b.at(position)))
+    inside = T.lt(end, count)
+    return T.or_(T.not_(T.eq(a.length, b.length)), inside is not False and T.and_(inside, differ(a.at(end), b.at(end))))

@@ -8,7 +8,7 @@ from ..evaluate.row import Violation
 from ..language.values import Instruction
 
 
-class Findings:
+class Violations:
     def __init__(self) -> None:
         self.core: int | None = None
         self.step: int | None = None
@@ -26,7 +26,7 @@ class Findings:
             "step": self.step,
             "input": i.tensor.index if i and i.tensor.index >= 0 else None,
             "instruction": i.op if i else None,
-            "offset": i.offset if i and not i.source else None,
+            "offset": i.offset if i and _has_offset(i) else None,
             "expected": None,
             "found": None,
             **facts,
@@ -35,3 +35,8 @@ class Findings:
         if details["instruction"]:
             place.append(details["instruction"] + (f" at {i.expr.span}" if i else ""))
         self.violations[name] = Violation(name, f"{', '.join(place)}: {text}" if place else text, details)
+
+
+def _has_offset(i: Instruction) -> bool:
+    """It moves a run or a block between GM and UB."""
+    return i.source is None and (i.tensor.is_output or not i.operands)

@@ -1,130 +1,199 @@
-"""Carries out transfers between GM and one core's UB, and reports those that leave their bounds."""
+"""Carries out moves between GM and one core's UB, and reports those that leave their bounds.
+
+It knows no transfer by name. Each comes down to a Move, which says what is read and written at each point of a grid.
+"""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import lru_cache
 from math import prod
-from typing import Any, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from .. import limits
 from ..errors import BrcError
-from ..language.instructions import BLOCK, IN_BOUNDS, reach
-from ..language.values import Element, strides_of
-from .findings import Findings
-from .memory import BAD_BROADCAST, FILLER, OUTSIDE, OVERLAP, Buffer, Origins, other_input
+from ..language.instructions import IN_BOUNDS, WRITTEN_ONCE, move_of
+from ..language.values import Slot
+from . import grids
+from .findings import Violations
+from .grids import Known
+from .memory import (
+    BAD_BROADCAST,
+    FILLER,
+    OTHER_WIDTH,
+    OUTSIDE,
+    OVERLAP,
+    RESULT,
+    SOUND,
+    Array,
+    Buffer,
+    Held,
+    Where,
+    combined,
+)
+from .values import RealValues
 
-Known: TypeAlias = Any  # an Instruction, Slot or Tensor whose numbers are all plain integers
 
-_FAR = 1 << 34  # beyond every tensor and slot that is simulated; clamping to it keeps offsets inside int64
+class Stored(NamedTuple):
+    """What a transfer writes inside an output. Each source comes with the input that it stands for, if any."""
+
+    where: Where
+    sources: list[tuple[int | None, Held]]
+
+
+class _Points(NamedTuple):
+    """The points of a grid whose target is in bounds: a run of them in row-major order, or those that `kept` marks."""
+
+    extents: Sequence[int]
+    first: int
+    last: int
+    kept: Array = None
 
 
 class Machine:
-    def __init__(self, inputs: Sequence[Known], allowance: int, equal_broadcast: str, findings: Findings) -> None:
-        self.inputs, self.allowance, self.findings = inputs, allowance, findings
-        self.equal_broadcast = equal_broadcast
+    def __init__(
+        self, inputs: Sequence[Known], allowance: int, equal_broadcast: str, findings: Violations, values: RealValues | None
+    ) -> None:
+        self.allowance, self.equal_broadcast, self.findings, self.values = allowance, equal_broadcast, findings, values
         self.bytes_read = [0] * len(inputs)
         self.bytes_written = 0
         self.touched = 0  # elements, as a measure of the work done
         self.step = 0
-        self._buffers: defaultdict[tuple[str, int], Buffer] = defaultdict(Buffer)
+        self._buffers: defaultdict[tuple[str | int, int], Buffer] = defaultdict(Buffer)
+        self._writers: dict[int, Array] = {}  # for each element of a workspace, 1 + the core that wrote it
         self._ramp = np.arange(0, dtype=np.int32)
 
     def next_core(self) -> None:
         self._buffers.clear()
 
-    def copy_in(self, i: Known) -> None:
-        first, last = self._in_gm(i, i.tensor, i.offset, i.length)
-        length = self._in_ub(i, i.slot, i.tensor, i.length)
-        self.bytes_read[i.tensor.index] += (last - first) * i.tensor.size
-        view = self._buffer(i.slot).claim(i.tensor, length + -length % (BLOCK // i.tensor.size))
-        view[length:] = FILLER
-        if last - first < i.length:
-            view[:length] = OUTSIDE
-        if (count := min(last, length) - first) > 0:
-            if count > len(self._ramp):
-                self._ramp = np.arange(count, dtype=np.int32)
-            np.add(self._ramp[:count], i.offset + first, out=view[first : first + count])
+    def run(self, i: Known) -> Stored | None:
+        move: Known = move_of(i, self.equal_broadcast)
+        target = move.target
+        picks = [grids.picked(source.indices) if source.indices else None for source in move.sources]
+        self._check(i, move, picks)
+        where, points = self._reached(target)
+        sources = (
+            [] if move.junk or points is None else [self._read(*pair, points) for pair in zip(move.sources, picks)]
+        )
+        sources = self._detached(move, sources)
+        if move.spoils:
+            self._spoil(move.spoils, where if isinstance(target.place, Slot) else None)
+        if points is None:
+            return None
+        if not isinstance(target.place, Slot):
+            count = where.stop - where.start if isinstance(where, slice) else len(where)
+            self.bytes_written += count * target.size
+            if target.place.is_output:
+                return Stored(where, [(access.owner, held) for access, held in zip(move.sources, sources)])
+            self._claim_workspace(i, where)
+        held = Held(BAD_BROADCAST, {}) if move.junk else combined(sources)
+        if self.values and i.operation:
+            held = held._replace(values=self.values.computed(i, sources))
+        if not isinstance(where, slice):
+            _, places, hits = np.unique(where, return_inverse=True, return_counts=True)
+            held = held.spoiled(hits[places] > 1, OVERLAP)
+        self._buffer(target.place).write(_width(target), where, held)
+        return None
 
-    def duplicate(self, i: Known) -> None:
-        origin = self._element(i, i.tensor, i.offset)
-        self._buffer(i.slot).claim(i.tensor, self._in_ub(i, i.slot, i.tensor, i.length))[:] = origin
+    def _detached(self, move: Known, sources: list[Held]) -> list[Held]:
+        """All reads come before all writes, so what is read from a slot that is also written is copied."""
+        written = {access.place.name for access in (move.target, move.spoils) if access}
+        return [
+            held.select(np.copy) if isinstance(access.place, Slot) and access.place.name in written else held
+            for access, held in zip(move.sources, sources)
+        ]
 
-    def ub_copy(self, i: Known) -> None:
-        length = self._in_ub(i, i.slot, i.tensor, i.length)
-        source = self._read(i, i.source, i.tensor, i.length, length)
-        self._buffer(i.slot).claim(i.tensor, length)[:] = source
+    def _spoil(self, spoils: Known, covered: Where | None) -> None:
+        where, points = self._reached(spoils)
+        if isinstance(where, slice) and isinstance(covered, slice):
+            where = slice(max(where.start, covered.stop), where.stop)
+        if points and (not isinstance(where, slice) or where.start < where.stop):
+            self._buffer(spoils.place).write(_width(spoils), where, Held(RESULT if covered is None else FILLER, {}))
 
-    def broadcast(self, i: Known) -> None:
-        wanted, held = prod(i.extents), prod(i.src_dims)
-        length = self._in_ub(i, i.slot, i.tensor, wanted)
-        source = self._read(i, i.source, i.tensor, held, min(held, length))
-        view = self._buffer(i.slot).claim(i.tensor, length)
-        expands = all(dst > 0 and src in (1, dst) for src, dst in zip(i.src_dims, i.extents))
-        if not expands or (i.src_dims == i.extents and self.equal_broadcast == "garbage"):
-            view[:] = BAD_BROADCAST
-        elif length == wanted:
-            kept = [k for k, extent in enumerate(i.extents) if extent > 1]
-            view.reshape([i.extents[k] for k in kept])[...] = source.reshape([i.src_dims[k] for k in kept])
-        elif length:
-            strides: Any = [0 if src == 1 else stride for src, stride in zip(i.src_dims, strides_of(i.src_dims))]
-            view[:] = source[_offsets(_clipped(i.extents, strides_of(i.extents), length), strides)[:length]]
+    def _reached(self, access: Known) -> tuple[Where, _Points | None]:
+        """The elements inside its place that an access touches, and the points at which it does."""
+        extents, start, room = access.extents, access.start, _room(access)
+        if min(extents, default=1) <= 0:
+            return slice(0, 0), None
+        if access.strides == (1,) or grids.is_dense(extents, access.strides):
+            first, last = max(0, -start), min(prod(extents), room - start)
+            if last <= first:
+                return slice(0, 0), None
+            self._spend(last - first)
+            return slice(start + first, start + last), _Points(extents, first, last)
+        extents = grids.clipped(extents, access.strides, room - start)
+        places = grids.offsets_of(extents, access.strides) + grids.near(start) if self._spend(prod(extents)) else None
+        if places is None or not (kept := (places >= 0) & (places < min(room, grids.FAR))).any():
+            return slice(0, 0), None
+        return places[kept], _Points(extents, 0, len(places), kept)
 
-    def nddma(self, i: Known) -> None:
-        if min((0, *i.extents, *i.src_strides, *i.dst_strides)) < 0:
-            found = min(*i.extents, *i.src_strides, *i.dst_strides)
-            self.findings.add(IN_BOUNDS, f"an extent or stride is {found}", i, expected="at least 0", found=found)
-        span, wanted, dense = _footprint(i.extents, i.src_strides, i.dst_strides)
-        first, last = self._in_gm(i, i.tensor, i.offset, span)
-        length = self._in_ub(i, i.slot, i.tensor, wanted)
-        if min(i.extents, default=1) <= 0:
-            return
-        repeated = (extent for extent, stride in zip(i.extents, i.src_strides) if stride)
-        self.bytes_read[i.tensor.index] += prod(repeated) * i.tensor.size
-        if dense and length == wanted and last - first == span:
-            pattern = _pattern if length <= 1 << 20 else _pattern.__wrapped__
-            np.add(pattern(i.extents, i.src_strides), i.offset, out=self._buffer(i.slot).claim(i.tensor, length))
+    def _read(self, access: Known, picks: Array, points: _Points) -> Held:
+        held = self._fetch(access, picks, points)
+        return held if access.owner is None else held.owned_by(access.owner)
+
+    def _fetch(self, access: Known, picks: Array, points: _Points) -> Held:
+        extents, strides, start, room = access.extents, access.strides, access.start, _room(access)
+        _, first, last, kept = points
+        self._spend(last - first)
+        if picks is not None:
+            offsets = picks[first:last]
+        elif kept is not None:
+            offsets = grids.offsets_of(points.extents, strides)[kept]
+        elif (strides == (1,) or grids.is_dense(extents, strides)) and 0 <= start + first <= start + last <= room:
+            return self._elements(access, slice(start + first, start + last))
+        elif last - first == prod(extents) and 0 <= start <= room - access.span and min(strides, default=0) >= 0:
+            return self._block(access)
         else:
-            self._scatter(i)
+            offsets = grids.offsets_between(extents, strides, first, last)
+        offsets = offsets + grids.near(start)
+        outside = (offsets < 0) | (offsets >= min(room, grids.FAR))
+        if outside.all():
+            return Held(OUTSIDE, {})
+        return self._elements(access, np.where(outside, 0, offsets)).spoiled(outside, OUTSIDE)
 
-    def _scatter(self, i: Known) -> None:
-        """An NDDMA with gaps, overlaps or parts out of bounds."""
-        room = _room(i.slot, i.tensor)
-        extents = _clipped(i.extents, i.dst_strides, room) if min((0, *i.dst_strides)) == 0 else i.extents
-        self._spend(prod(extents))
-        places = _offsets(extents, i.dst_strides)
-        origins = _offsets(extents, i.src_strides) + max(-_FAR, min(i.offset, _FAR))
-        inside = (places >= 0) & (places < min(room, _FAR))
-        places, origins = places[inside], origins[inside]
-        if places.size:
-            origins[(origins < 0) | (origins >= i.tensor.numel)] = OUTSIDE
-            length = self._spend(int(places.max()) + 1)
-            origins[np.bincount(places)[places] > 1] = OVERLAP
-            self._buffer(i.slot).claim(i.tensor, length, places)[places] = origins
+    def _block(self, access: Known) -> Held:
+        """A whole strided block that is in bounds. This is the common case, and needs no test of each offset."""
+        extents, strides, start = access.extents, access.strides, access.start
+        if isinstance(access.place, Slot) or access.place.scratch:
+            held = self._elements(access, slice(start, start + access.span))
+            return held.select(lambda array: grids.expanded(array, extents, strides))
+        return self._elements(access, grids.narrow_offsets(extents, strides) + start if any(strides) else start)
 
-    def store(self, i: Known) -> tuple[int, list[Origins]]:
-        """Where the part inside the output starts, and the origins of that part in each operand."""
-        first, last = self._in_gm(i, i.tensor, i.offset, i.length)
-        self._in_ub(i, i.slot, i.tensor, i.length)
-        self.bytes_written += (last - first) * i.tensor.size
-        operands = []
-        for tensor, operand in zip(self.inputs, i.operands):
-            if isinstance(operand, Element):
-                origin = self._element(i, operand.tensor, operand.offset)
-                origin = origin if operand.tensor is tensor else other_input(operand.tensor.index)
-                operands.append(np.broadcast_to(np.int32(origin), self._spend(last - first)))
-            else:
-                operands.append(self._read(i, operand, tensor, i.length, last if last > first else 0)[first:])
-        if i.slot in i.operands or (i.slot.name, self.step % max(i.slot.copies, 1)) in self._buffers:
-            operands = [operand.copy() for operand in operands]  # the result takes the place of an input
-            self._buffer(i.slot).claim(i.tensor, max(0, min(i.length, _room(i.slot, i.tensor))))
-        return i.offset + first, operands
+    def _elements(self, access: Known, where: Where) -> Held:
+        place = access.place
+        if not isinstance(place, Slot) and place.size != access.size:
+            return Held(OTHER_WIDTH, {})
+        if isinstance(place, Slot) or place.scratch:
+            return self._buffer(place).read(_width(access), where)
+        if place.is_output:
+            return Held(RESULT, {})
+        if isinstance(where, slice):
+            if where.stop - where.start > len(self._ramp):
+                self._ramp = np.arange(where.stop - where.start, dtype=np.int32)
+            where = self._ramp[: where.stop - where.start] + where.start
+        values = self.values.of_input(place.index, where) if self.values else 0
+        return Held(SOUND | 1 << place.index, {place.index: where}, values)
 
-    def _buffer(self, slot: Known) -> Buffer:
-        return self._buffers[slot.name, self.step % (slot.copies or 1)]
+    def _buffer(self, place: Known) -> Buffer:
+        if isinstance(place, Slot):
+            copies: Known = place.copies
+            return self._buffers[place.name, self.step % (copies or 1)]
+        return self._buffers[place.index, 0]
+
+    def _claim_workspace(self, i: Known, where: Where) -> None:
+        """Nothing here orders the cores, so an element that two of them write holds no certain value."""
+        core = (self.findings.core or 0) + 1
+        if i.tensor.index not in self._writers:
+            self._writers[i.tensor.index] = np.zeros(i.tensor.numel, np.int32)
+        writers = self._writers[i.tensor.index]
+        if (shared := (writers[where] != 0) & (writers[where] != core)).any():
+            at = int(shared.argmax())
+            offset = where.start + at if isinstance(where, slice) else int(where[at])
+            text = f"element {offset} of the workspace `{i.tensor.name}` is also written by core {writers[offset] - 1}"
+            self.findings.add(WRITTEN_ONCE, text, i, offset=offset, expected=1, found=2)
+        writers[where] = core
 
     def _spend(self, elements: int) -> int:
         self.touched += elements
@@ -135,71 +204,60 @@ class Machine:
             raise BrcError(f"the kernel moves more than the simulator's limit of {limits.SIMULATED_MOVES:,} elements")
         return elements
 
-    def _read(self, i: Known, slot: Known, tensor: Known, length: int, needed: int) -> Origins:
-        """The first `needed` elements of a read of `length`."""
-        inside, needed = self._in_ub(i, slot, tensor, length), max(needed, 0)
-        if inside >= needed:
-            return self._buffer(slot).read(tensor, needed)
-        rest = np.full(self._spend(needed) - inside, OUTSIDE, np.int32)
-        return np.concatenate([self._buffer(slot).read(tensor, inside), rest])
+    def _check(self, i: Known, move: Known, picks: Sequence[Array]) -> None:
+        """Reports what is out of bounds, and counts what is read from the inputs."""
+        if not move.forwards:
+            found = min(number for access in move.accesses for number in access.extents + access.strides)
+            self.findings.add(IN_BOUNDS, f"an extent or stride is {found}", i, expected="at least 0", found=found)
+        in_gm = not isinstance(move.target.place, Slot)
+        if in_gm:
+            self._in_bounds(i, move.target, move.target.start, move.target.span)
+        for access, offsets in zip(move.sources, picks):
+            if offsets is None:
+                self._in_bounds(i, access, access.start, access.span)
+            elif offsets.size:
+                low, high = int(offsets.min()), int(offsets.max())
+                self._in_bounds(i, access, access.start + low, high - low + 1)
+            if not isinstance(access.place, Slot) and access.place.index >= 0:
+                self.bytes_read[access.place.index] += _distinct(access) * access.place.size
+        if last := move.spoils if in_gm else move.target:
+            self._in_bounds(i, last, last.start, last.span)
 
-    def _element(self, i: Known, tensor: Known, offset: Any) -> int:
-        first, last = self._in_gm(i, tensor, offset, 1)
-        if last == first:
-            return OUTSIDE
-        if tensor.index >= 0:
-            self.bytes_read[tensor.index] += tensor.size
-        return int(offset)
-
-    def _in_gm(self, i: Known, tensor: Known, offset: int, length: int) -> tuple[int, int]:
-        """The range of the access that is inside the tensor, counted from its own start."""
-        numel = tensor.numel
-        if (offset < 0 or offset + length > numel + self.allowance // tensor.size) and IN_BOUNDS not in self.findings:
-            found = f"elements {offset} to {offset + length - 1}"
-            name, index = ("the output", None) if tensor.index < 0 else ("the input", tensor.index)
-            text = f"touches {found} in GM, but {name} has {numel}"
-            self.findings.add(IN_BOUNDS, text, i, input=index, offset=offset, expected=f"0 to {numel - 1}", found=found)
-        first = max(0, -offset)
-        return first, max(first, min(length, numel - offset))
-
-    def _in_ub(self, i: Known, slot: Known, tensor: Known, length: int) -> int:
-        """How many elements of the access are inside the slot."""
-        room = _room(slot, tensor)
-        if length > room or not slot.copies:
-            has = f"holds {room}" if slot.copies else "has no copies"
-            text = f"touches {length} elements of the slot `{slot.name}`, which {has}"
-            index = tensor.index if tensor.index >= 0 else None
-            self.findings.add(IN_BOUNDS, text, i, input=index, expected=f"at most {room}", found=f"{length} elements")
-        return self._spend(max(0, min(length, room)))
+    def _in_bounds(self, i: Known, access: Known, start: int, span: int) -> None:
+        place, room = access.place, _room(access)
+        index = access.owner if access.owner is not None else i.tensor.index if i.tensor.index >= 0 else None
+        if isinstance(place, Slot):
+            if start < 0 or start + span > room or not place.copies:
+                part = f"{span} elements" if not start else f"elements {start} to {start + span - 1}"
+                has = f"holds {room}" if place.copies else "has no copies"
+                text = f"touches {part} of the slot `{place.name}`, which {has}"
+                self.findings.add(IN_BOUNDS, text, i, input=index, expected=f"at most {room}", found=part)
+        elif start < 0 or start + span > room + (0 if place.scratch else self.allowance // place.size):
+            found = f"elements {start} to {start + span - 1}"
+            name = f"`{place.name}`" if place.name else "the output" if place.is_output else "the input"
+            index = place.index if place.index >= 0 else None
+            text = f"touches {found} in GM, but {name} has {room}"
+            self.findings.add(IN_BOUNDS, text, i, input=index, offset=start, expected=f"0 to {room - 1}", found=found)
 
 
-def _room(slot: Known, tensor: Known) -> int:
-    return int(slot.bytes // tensor.size) if slot.copies else 0
+def _width(access: Known) -> int:
+    return 1 if access.bit else int(8 * access.size)
 
 
-@lru_cache(maxsize=64)
-def _footprint(extents: Any, src: Any, dst: Any) -> tuple[Any, Any, bool]:
-    """How far an NDDMA reaches in GM and in UB, and whether it fills the UB part in order."""
-    dense = all(
-        n == 1 or (to == packed and by >= 0) for n, by, to, packed in zip(extents, src, dst, strides_of(extents))
-    )
-    return reach(extents, src), reach(extents, dst), dense
+def _room(access: Known) -> int:
+    """How many elements its place has."""
+    place: Known = access.place
+    if type(place) is Slot:
+        return int(8 * access.place.bytes // _width(access)) if place.copies else 0
+    return int(place.numel)
 
 
-@lru_cache(maxsize=16)
-def _pattern(extents: tuple[int, ...], strides: tuple[int, ...]) -> Origins:
-    return _offsets(extents, strides).astype(np.int32)
-
-
-def _offsets(extents: Sequence[int], strides: Sequence[int]) -> Any:
-    """The offsets of a strided block, in row-major order."""
-    offsets = np.zeros(1, np.int64)
-    for extent, stride in zip(extents[::-1], strides[::-1]):
-        if extent != 1:
-            offsets = (np.arange(extent)[:, None] * max(-_FAR, min(stride, _FAR)) + offsets).ravel()
-    return offsets
-
-
-def _clipped(extents: Sequence[int], strides: Sequence[Any], room: int) -> list[int]:
-    """The extents without the passes that start beyond `room`."""
-    return [min(extent, -(-room // stride)) if stride else extent for extent, stride in zip(extents, strides)]
+def _distinct(access: Known) -> int:
+    """How many elements a read of GM fetches. An axis of stride 0 counts once."""
+    if access.indices:
+        return int(max(0, access.indices.length))
+    if len(access.extents) == 1 and access.strides[0] in (0, 1):
+        return int(max(0, min(access.start + access.span, access.place.numel) - max(access.start, 0)))
+    if min(access.extents, default=1) <= 0:
+        return 0
+    return int(prod(extent for extent, stride in zip(access.extents, access.strides) if stride))

@@ -1,68 +1,186 @@
-"""UB slots that hold, for each element, the offset in its input that it came from."""
+"""Slots and workspaces that hold, for each element, the elements of the inputs that it came from."""
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..language.values import Tensor
+from .. import limits
+from ..errors import BrcError
 
-Origins: TypeAlias = Any  # an int32 array of offsets, or of these marks
+Array: TypeAlias = Any
+Where: TypeAlias = "slice | Array"  # a run of elements, or their offsets one by one
 
-UNSET, FILLER, OUTSIDE, BAD_BROADCAST, OVERLAP, RESULT, OTHER_INPUT = range(-1, -8, -1)
+# What an element is made of: SOUND and one bit for each input that it came from, or one of the marks below 1.
+SOUND = 1 << limits.INPUTS
+UNSET, FILLER, OUTSIDE, BAD_BROADCAST, OVERLAP, RESULT, OTHER_WIDTH, MIXED, SEVERAL, OTHER_INPUT = range(0, -10, -1)
 _MARKS = {
     UNSET: "garbage that this core never overwrote",
     FILLER: "the padding of a DataCopyPad",
     OUTSIDE: "garbage from out of bounds",
     BAD_BROADCAST: "garbage from a Broadcast",
-    OVERLAP: "garbage from overlapping NDDMA loops",
-    RESULT: "an earlier result",  # the output counts as input -1
+    OVERLAP: "garbage from overlapping writes of one transfer",
+    RESULT: "an earlier result",
+    OTHER_WIDTH: "bytes that were written at another width",
+    MIXED: "a value computed from two different elements of one input",
+    SEVERAL: "a value that is not of this input alone",
 }
 
 
-def other_input(index: int) -> int:
-    """The mark for bytes that were written for another input than they are read as."""
-    return OTHER_INPUT - index
+def made_of(*inputs: int) -> int:
+    return SOUND | sum(1 << index for index in inputs)
 
 
-def describe(origin: int) -> str:
-    return f"element {origin}" if origin >= 0 else _MARKS.get(origin, f"data of input {OTHER_INPUT - origin}")
+def inputs_in(made: int) -> list[int]:
+    return [index for index in range(limits.INPUTS) if made >> index & 1]
+
+
+def describe(made: int) -> str:
+    if made < SOUND:
+        return _MARKS.get(made, f"data of input {OTHER_INPUT - made}")
+    inputs = inputs_in(made)
+    return (
+        f"a value computed from input{'s' * (len(inputs) > 1)} {', '.join(map(str, inputs))}"
+        if inputs
+        else "a constant"
+    )
+
+
+class Held(NamedTuple):
+    """Some elements. Any part may be one number that stands for all of them."""
+
+    made: Array
+    origins: dict[int, Array]  # by input; they count only where `made` has that input
+    values: Array = 0  # their bits, if real values are computed
+
+    def select(self, part: Callable[[Array], Array]) -> Held:
+        def of(array: Array) -> Array:
+            return part(array) if isinstance(array, np.ndarray) else array
+
+        return Held(_plain(of(self.made)), {k: of(offsets) for k, offsets in self.origins.items()}, of(self.values))
+
+    def spoiled(self, where: Array, mark: int) -> Held:
+        return self._replace(made=np.where(where, mark, self.made)) if where.any() else self
+
+    def owned_by(self, index: int) -> Held:
+        """With garbage in place of whatever does not come from this input alone."""
+        if isinstance(self.made, int):
+            return self if self.made == SOUND | 1 << index else self._replace(made=_as_input(self.made, index))
+        kinds, places = np.unique(self.made, return_inverse=True)
+        return self._replace(made=np.array([_as_input(made, index) for made in kinds.tolist()], np.int32)[places])
+
+
+def _as_input(made: int, index: int) -> int:
+    if made < SOUND or made == made_of(index):
+        return made
+    inputs = inputs_in(made)
+    return OTHER_INPUT - inputs[0] if len(inputs) == 1 else SEVERAL
+
+
+def _plain(made: Array) -> Array:
+    """As one number if all elements agree, which they mostly do."""
+    if isinstance(made, np.ndarray) and made.size and made[0] == made[-1] and (made == made[0]).all():
+        return int(made[0])
+    return made
+
+
+def combined(sources: Sequence[Held]) -> Held:
+    """What is computed from these, element by element. Its values are left to the caller."""
+    if len(sources) < 2:
+        return sources[0] if sources else Held(SOUND, {})
+    made, origins = sources[0].made, dict(sources[0].origins)
+    for source in sources[1:]:
+        mixed: Array = False
+        for k, offsets in source.origins.items():
+            ours, theirs = made >> k & 1, source.made >> k & 1
+            if k in origins and np.any(ours):
+                mixed = mixed | ((origins[k] != offsets) & (ours & theirs != 0))
+                offsets = origins[k] if np.all(ours) else np.where(ours, origins[k], offsets)
+            origins[k] = offsets
+        union = np.where(mixed, MIXED, made | source.made) if np.any(mixed) else made | source.made
+        made = np.where(made < SOUND, made, np.where(source.made < SOUND, source.made, union))
+        made = _plain(made) if made.ndim else int(made)
+    return Held(made, origins)
+
+
+class _View:
+    """A buffer's bytes as elements of one width. It grows as it is used."""
+
+    def __init__(self) -> None:
+        self.made = np.zeros(0, np.int32)
+        self.origins: dict[int, Array] = {}
+        self.values = np.zeros(0, np.uint64)
+
+    def reach(self, end: int) -> None:
+        if end > len(self.made):
+            self.made = _grown(self.made, end)
+            self.origins = {k: _grown(offsets, end) for k, offsets in self.origins.items()}
+            self.values = _grown(self.values, end) if len(self.values) else self.values
+
+
+def _grown(array: Array, end: int) -> Array:
+    grown = np.zeros(max(end, 2 * len(array)), array.dtype)
+    grown[: len(array)] = array
+    return grown
+
+
+def _end(where: Where) -> int:
+    end = where.stop if isinstance(where, slice) else int(where.max(initial=-1)) + 1
+    if end > limits.SIMULATED_TRANSFER:
+        raise BrcError(
+            f"a slot or workspace is used past the simulator's limit of {limits.SIMULATED_TRANSFER:,} elements"
+        )
+    return int(end)
 
 
 class Buffer:
-    """One copy of a slot. Each input has its own view of the same bytes, which grows as it is used."""
+    """One copy of a slot, or one core's view of a workspace. Widths are in bits."""
 
     def __init__(self) -> None:
-        self._views: dict[Tensor, Origins] = {}
+        self._views: dict[int, _View] = {}
+        self._top = 0  # the bit after the last one written
 
-    def view(self, tensor: Tensor, length: int) -> Origins:
-        held = self._views.get(tensor)
-        if held is None or len(held) < length:
-            grown = np.full(length, UNSET, np.int32)
-            if held is not None:
-                grown[: len(held)] = held
-            held = self._views[tensor] = grown
-        return held[:length]
-
-    def claim(self, tensor: Tensor, length: int, places: Any = None) -> Origins:
-        """The view to write into. The other inputs lose its first `length` elements, or only those at `places`."""
-        view = self.view(tensor, length)
-        if len(self._views) > 1:
-            size: Any = tensor.size
-            for other in [other for other in self._views if other is not tensor]:
-                wide: Any = other.size
-                lost = self.view(other, -(-length * size // wide))
-                if places is None:
-                    lost[:] = other_input(tensor.index)
-                else:
-                    lost[(places[:, None] * size + np.arange(size)) // wide] = other_input(tensor.index)
+    def _view(self, width: int, end: int) -> _View:
+        view = self._views.get(width)
+        if view is None:
+            view = self._views[width] = _View()
+            view.reach(self._top // width)
+            view.made[:] = OTHER_WIDTH
+        view.reach(end)
         return view
 
-    def read(self, tensor: Tensor, length: int) -> Origins:
-        """As `view`, but a first look tells another input's data from what was never written."""
-        if tensor not in self._views:
-            for other, held in list(self._views.items()):
-                sizes: Any = other.size, tensor.size
-                self.view(tensor, len(held) * sizes[0] // sizes[1])[:] = other_input(other.index)
-        return self.view(tensor, length)
+    def read(self, width: int, where: Where) -> Held:
+        """A run comes as views of the buffer, which the next write may change."""
+        view = self._view(width, _end(where))
+        made = _plain(view.made[where])
+        present = made if isinstance(made, int) else reduce(np.bitwise_or, np.unique(made[made >= SOUND]), 0)
+        origins = {k: offsets[where] for k, offsets in view.origins.items() if present > 0 and present >> k & 1}
+        return Held(made, origins, view.values[where] if len(view.values) else 0)
+
+    def write(self, width: int, where: Where, held: Held) -> None:
+        end = _end(where)
+        view = self._view(width, end)
+        self._top = max(self._top, end * width)
+        view.made[where] = held.made
+        for k, offsets in held.origins.items():
+            if k not in view.origins:
+                view.origins[k] = np.zeros(len(view.made), np.int32)
+            view.origins[k][where] = offsets
+        if len(view.values) or isinstance(held.values, np.ndarray) or held.values:
+            view.values = view.values if len(view.values) else np.zeros(len(view.made), np.uint64)
+            view.values[where] = held.values
+        for other, lost in self._overlapped(width, where, end) if len(self._views) > 1 else ():
+            other.made[lost] = OTHER_WIDTH
+
+    def _overlapped(self, width: int, where: Where, end: int) -> Iterator[tuple[_View, Where]]:
+        for wide, other in self._views.items():
+            if wide != width:
+                stop = -(-end * width // wide)
+                other.reach(stop)
+                if isinstance(where, slice):
+                    yield other, slice(where.start * width // wide, stop)
+                else:
+                    yield other, where[:, None] * width // wide + np.arange(max(1, width // wide))

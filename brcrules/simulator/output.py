@@ -1,4 +1,4 @@
-"""Judges what a kernel stores: each element from the right places, and each exactly once."""
+"""Judges what a kernel writes to one output: each element from the right places, and each exactly once."""
 
 from __future__ import annotations
 
@@ -9,53 +9,107 @@ from math import prod
 import numpy as np
 
 from ..case import Shape
+from ..dtypes import DTYPES
 from ..language.instructions import READS_MATCH, WRITTEN_ONCE
-from ..language.values import Instruction
-from .findings import Findings
-from .memory import Origins, describe
-from .truth import Truth, Values
+from .findings import Violations
+from .grids import Known
+from .machine import Stored
+from .memory import SOUND, Array, Held, Where, describe, inputs_in, made_of
+from .truth import Truth
+from .values import RealValues, decode
 
 VALUES_MATCH = "values_match"
 
 
 class Output:
-    def __init__(self, shapes: Sequence[Shape], findings: Findings, values: Values | None) -> None:
-        self.findings, self.values = findings, values
+    def __init__(self, tensor: Known, shapes: Sequence[Shape], findings: Violations, values: RealValues | None) -> None:
+        self.tensor, self.findings, self.values = tensor, findings, values
+        self.inputs: Sequence[int] = range(len(shapes)) if tensor.of is None else tensor.of
         self.numel = prod(0 if 0 in extents else max(extents) for extents in zip(*shapes))
         self._truth = Truth(shapes if self.numel else [(1,)])
-        self._stores = array("i")  # start, end, core and step of each
+        self._stores = array("i")  # start, end, core and step of each run of elements
+        self._op = "store"
+        if values:
+            values.formula_of(tensor)
 
-    def store(self, i: Instruction, start: int, operands: Sequence[Origins]) -> None:
-        findings, end = self.findings, start + len(operands[0])
-        if end == start:
+    def store(self, i: Known, stored: Stored) -> None:
+        where, sources = stored
+        self._op = i.op
+        self._record(where)
+        if READS_MATCH in self.findings and not self.values:
             return
-        self._stores.extend((start, end, findings.core or 0, findings.step or 0))
-        if READS_MATCH in findings and not self.values:
+        if not isinstance(where, slice):
+            self._judge(i, where, self._truth.origins_at(where), sources)
             return
-        for window, there, here in self._truth.windows(start, end):
-            for k, (wanted, operand) in enumerate(zip(window.origins, operands)):
-                if (differs := wanted[there] != operand[here]).any():
-                    at = int(differs.argmax())
-                    self._misread(i, k, start + here.start + at, int(wanted[there][at]), int(operand[here][at]))
-            if self.values:
-                wanted, got = self.values.expected(window)[there], self.values.computed([x[here] for x in operands])
-                self.values.compared += len(got)
-                if (differs := wanted != got).any():
-                    self.values.wrong += int(differs.sum())
-                    at = int(differs.argmax())
-                    self._miscomputed(i, start + here.start + at, f"{wanted[at]:.7g}", f"{got[at]:.7g}")
+        for window, there, here in self._truth.windows(where.start, where.stop):
+            parts = sources
+            if here.stop - here.start < where.stop - where.start:
+                parts = [(owner, held.select(lambda x: x[here])) for owner, held in sources]  # noqa: B023
+            offsets = range(where.start + here.start, where.start + here.stop)
+            self._judge(i, offsets, [origins[there] for origins in window.origins], parts)
+
+    def _record(self, where: Where) -> None:
+        core, step = self.findings.core or 0, self.findings.step or 0
+        if isinstance(where, slice):
+            self._stores.extend((where.start, where.stop, core, step))
+            return
+        breaks = np.flatnonzero(np.diff(where) != 1)
+        starts, ends = where[np.append(0, breaks + 1)], where[np.append(breaks, -1)] + 1
+        self._stores.frombytes(np.stack(np.broadcast_arrays(starts, ends, core, step), 1).astype(np.int32).tobytes())
+
+    def _judge(self, i: Known, offsets: Array, wanted: Sequence[Array], sources: list[tuple[int | None, Held]]) -> None:
+        for owner, held in sources:
+            inputs = self.inputs if owner is None else (owner,)
+            wrong = held.made != made_of(*inputs)
+            for k in inputs:
+                differs = wanted[k] != held.origins.get(k, -1)
+                wrong = differs if wrong is False else wrong | differs
+            if wrong is not False and np.any(wrong):
+                at = int(np.argmax(wrong))
+                self._misread(i, int(offsets[at]), {k: int(wanted[k][at]) for k in inputs}, held, at)
+        if self.values:
+            self._compare(i, self.values, offsets, wanted, sources)
+
+    def _misread(self, i: Known, offset: int, wanted: dict[int, int], held: Held, at: int) -> None:
+        made = int(_item(held.made, at))
+        found = {k: int(_item(held.origins[k], at)) for k in inputs_in(made)} if made >= SOUND else {}
+        index = next((k for k in wanted if found.get(k) != wanted[k]), None)
+        name, what = self._name(offset), describe(made)
+        if index is None or (made < SOUND and len(wanted) > 1):
+            text = f"{name} should be {describe(made_of(*wanted))}, but gets {what}"
+            expected = describe(made_of(*wanted))
+            self.findings.add(READS_MATCH, text, i, input=None, offset=offset, expected=expected, found=what)
+            return
+        gets = f"element {found[index]}" if index in found else what
+        text = f"{name} needs element {wanted[index]} of the input, but gets {gets}"
+        facts = {"input": index, "offset": offset, "expected": wanted[index], "found": found.get(index, what)}
+        self.findings.add(READS_MATCH, text, i, **facts)
+
+    def _compare(
+        self, i: Known, values: RealValues, offsets: Array, origins: Sequence[Array], sources: list[tuple[int | None, Held]]
+    ) -> None:
+        y, count = self.tensor, len(offsets)
+        wanted = values.result(y, {k: values.of_input(k, origins[k]) for k in self.inputs})
+        # A `store` has one source for each input, and works out the formula itself.
+        by_input = {owner: held.values for owner, held in sources if owner is not None}
+        got = values.result(y, by_input) if by_input or not sources else sources[0][1].values
+        wanted, got = np.broadcast_to(wanted, count), np.broadcast_to(np.asarray(got, np.uint64), count)
+        garbage = np.zeros(count, bool)
+        for _, held in sources:
+            garbage |= held.made < SOUND
+        differs = values.differ(y, wanted, got) | garbage
+        values.compared += count
+        if differs.any():
+            values.wrong += int(differs.sum())
+            at = int(differs.argmax())
+            expected, found = (f"{decode(bits[at], DTYPES[y.dtype])[0]:.7g}" for bits in (wanted, got))
+            found, offset = "nan" if garbage[at] else found, int(offsets[at])
+            text = f"{self._name(offset)} should be {expected}, but is {found}"
+            self.findings.add(VALUES_MATCH, text, i, offset=offset, expected=expected, found=found)
 
     def _name(self, offset: int) -> str:
-        return f"output element {offset} {self._truth.coordinates(offset)}"
-
-    def _misread(self, i: Instruction, index: int, offset: int, expected: int, found: int) -> None:
-        text = f"{self._name(offset)} needs element {expected} of the input, but gets {describe(found)}"
-        shown = found if found >= 0 else describe(found)
-        self.findings.add(READS_MATCH, text, i, input=index, offset=offset, expected=expected, found=shown)
-
-    def _miscomputed(self, i: Instruction, offset: int, expected: str, found: str) -> None:
-        text = f"{self._name(offset)} should be {expected}, but is {found}"
-        self.findings.add(VALUES_MATCH, text, i, offset=offset, expected=expected, found=found)
+        element = f"element {offset} {self._truth.coordinates(offset)}"
+        return f"{element} of `{self.tensor.name}`" if self.tensor.name else f"output {element}"
 
     def finish(self, whole: bool) -> None:
         """`whole` says that every step ran, so that an element that is not written by now never will be."""
@@ -75,5 +129,9 @@ class Output:
             (core, step), (other_core, other_step) = stores[k, 2:].tolist(), stores[k - 1, 2:].tolist()
             text = f"{self._name(start)} is also written by core {other_core}, step {other_step}"
             times = int(((stores[:, 0] <= start) & (start < stores[:, 1])).sum())
-            place = {"core": core, "step": step, "instruction": "store", "offset": start}
+            place = {"core": core, "step": step, "instruction": self._op, "offset": start}
             self.findings.add(WRITTEN_ONCE, text, None, **place, expected=1, found=times)
+
+
+def _item(part: Array, at: int) -> Array:
+    return part[at] if isinstance(part, np.ndarray) else part

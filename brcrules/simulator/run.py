@@ -11,18 +11,20 @@ from ..errors import BrcError
 from ..evaluate.fit import chip_limits, instruction_requirements
 from ..evaluate.frame import aligned_shapes
 from ..evaluate.host import Evaluation
-from ..evaluate.row import Row, Violation, check_violation, plan_and_trace
+from ..evaluate.row import Row, Violation, check_violation, plan_and_trace, summary
 from ..evaluate.step import Step, kernels_of
 from ..language.graph import UB_BYTES
 from ..language.instructions import LIMITS, MOST_SLOTS
 from ..language.pack import Pack
-from .findings import Findings
-from .machine import Known, Machine
+from ..language.transfers import TRANSFERS
+from .findings import Violations
+from .grids import Known
+from .machine import Machine
 from .output import Output
 from .schedule import Schedule
-from .truth import Values
+from .values import CHOICES, RealValues
 
-OPERATIONS = ("add", "maximum")
+OPERATIONS = tuple(CHOICES)
 _FULL_UB = "the slots fill the UB exactly, and Broadcast may need some of what is left for its index tables"
 
 
@@ -30,11 +32,12 @@ def simulate(pack: Pack, case: Case, *, values: str | None = None) -> Row:
     """Run the pack's kernel on one case, and compare the origin of every element with NumPy's broadcasting.
 
     The row is that of `plan`, with the kernel's violations added and its figures under `details["simulation"]`.
-    With `values`, "add" or "maximum", real data is computed and compared too. A case that is too large, or
-    a pack without a kernel, gives a row with the status `error`.
+    With `values`, real data is computed and compared too. Each output should equal its formula; "add" and "maximum"
+    stand in where it has none, and "formula" does not. A case that is too large, or a pack without a kernel, gives a
+    row with the status `error`.
     """
     if values not in (None, *OPERATIONS):
-        raise BrcError(f"values is {' or '.join(OPERATIONS)}, not `{values}`")
+        raise BrcError(f"values is formula, add or maximum, not `{values}`")
     row, host = plan_and_trace(pack, case)
     if row.status != "planned" or host is None:
         return row
@@ -57,24 +60,30 @@ def _schedule(host: Evaluation) -> Schedule | None:
     require_kernel(host.pack)
     frame: Known = host.frame
     kernels = kernels_of(host)
-    largest = max(tensor.numel for tensor in (frame.out, *frame.inputs))
+    largest = max(tensor.numel for tensor in (frame.out, *frame.inputs, *_workspaces(host)))
     if largest > limits.SIMULATED_ELEMENTS and (kernels or frame.out.numel):
         raise BrcError(f"{largest:,} elements are over the simulator's limit of {limits.SIMULATED_ELEMENTS:,}")
     return Schedule(host, kernels[0]) if kernels else None
 
 
+def _workspaces(host: Evaluation) -> list[Known]:
+    declared: list[Known] = [host.values.get(key) for key in host.pack.tensors]
+    return [tensor for tensor in declared if tensor and tensor.scratch]
+
+
 def _run(host: Evaluation, case: Case, operation: str | None) -> tuple[dict[str, Violation], dict[str, Any]]:
-    schedule, findings = _schedule(host), Findings()
-    values = Values(operation, len(case.shapes)) if operation else None
-    output = Output(aligned_shapes(host.pack, case), findings, values)
+    schedule, findings = _schedule(host), Violations()
+    values = RealValues(operation, host.frame.inputs, host.pack.symbols) if operation else None
+    shapes = aligned_shapes(host.pack, case)
+    outputs = {y.index: Output(y, shapes, findings, values) for _, y in host.outputs}
     first: Known = schedule and schedule.first
     equal_broadcast = first.kernel.equal_broadcast if first else "garbage"
-    machine = Machine(host.frame.inputs, first.allowance if first else 0, equal_broadcast, findings)
+    machine = Machine(host.frame.inputs, first.allowance if first else 0, equal_broadcast, findings, values)
     if first and (copies := sum(slot.copies for slot in first.slots)) > MOST_SLOTS:
         text = f"the kernel has {copies} slots, and may have {MOST_SLOTS}"
         findings.add(LIMITS, text, expected=f"at most {MOST_SLOTS}", found=copies)
     issued: dict[str, int] = {}
-    busy, failed = set(), set()
+    busy, failed, tiles = set(), set(), 0
     for core, step, instructions, checked in schedule or ():
         findings.core, findings.step, machine.step = core, step, step
         if step == 0:
@@ -88,16 +97,16 @@ def _run(host: Evaluation, case: Case, operation: str | None) -> tuple[dict[str,
         busy.add(core)
         for i in instructions:
             issued[i.op] = issued.get(i.op, 0) + 1
-            if i.op == "store":
-                output.store(i, *machine.store(i))
-            else:
-                getattr(machine, i.op)(i)
-    output.finish(whole=not failed)
+            tiles += i.tensor.is_output
+            if stored := machine.run(i):
+                outputs[i.tensor.index].store(i, stored)
+    for output in outputs.values():
+        output.finish(whole=not failed)
     used: Known = host.values.get(UB_BYTES) or 0
     capacity = _ub_capacity(host)
     figures = {
         "kernel": first.kernel.key if first else None,
-        "tiles": issued.get("store", 0),
+        "tiles": tiles,
         "cores_used": len(busy),
         "ub_bytes": used,
         "ub_fill": round(used / capacity, 4) if capacity else None,
@@ -112,22 +121,17 @@ def _run(host: Evaluation, case: Case, operation: str | None) -> tuple[dict[str,
     return findings.violations, {"simulation": figures, **warnings}
 
 
-def _inspect(step: Step, findings: Findings) -> None:
+def _inspect(step: Step, findings: Violations) -> None:
     for check in step.trace.checks:
         findings.add(check.name, check_violation(check).message)
+    for claim in step.trace.invariants:
+        if not claim.holds:
+            findings.add(claim.name, summary(claim.message) or "it does not hold")
     for i in () if step.trace.errors else step.instructions or ():
         for need in instruction_requirements(i, step):
             if not need.holds:
-                found = _arguments(i)
+                found = TRANSFERS[i.op].arguments(i)
                 findings.add(need.name, f"{need.says}; this one has {found}", i, expected=need.says, found=found)
-
-
-def _arguments(i: Known) -> str:
-    if i.op == "broadcast":
-        return f"the shapes {list(i.src_dims)} and {list(i.extents)}"
-    if i.op == "nddma":
-        return f"extents {list(i.extents)}, strides {list(i.src_strides)} in GM and {list(i.dst_strides)} in UB"
-    return f"{i.length} elements of {i.tensor.size} bytes"
 
 
 def _ub_capacity(host: Evaluation) -> int:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import fields
+from functools import partial
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from ..evaluate.step import Step, evaluate_step
 from ..language.pack import Kernel
 from ..language.source import PackError
 from ..language.trace import CHECKS, NEGATIVE_DIVISION
-from ..language.values import Element, Instruction
+from ..language.values import COMPUTED, Instruction, LongList, Operand, Tensor
 from ..symbolic import terms as T
 from ..symbolic.arrays import evaluate_terms
 from ..symbolic.terms import Term
@@ -100,7 +101,7 @@ class Schedule:
     def _at_once(self, general: Step) -> Iterator[Work]:
         instructions = general.instructions or ()
         active = T.and_(*general.active)
-        faults = [(check.name, check.broken) for check in general.trace.checks]
+        faults = [(check.name, check.broken) for check in (*general.trace.checks, *general.trace.invariants)]
         faults += [
             (need.name, T.and_(active, *i.when, T.not_(need.holds)))
             for i in instructions
@@ -109,7 +110,7 @@ class Schedule:
         ]
         fires = [attempt.fires for attempt in general.trace.attempts]
         runs = [T.and_(active, *i.when) for i in instructions]
-        numbers = [n for i in instructions for n in _numbers(i) if isinstance(n, Term)]
+        numbers = [n for i in instructions for n in _unknowns(i)]
         roots = list(dict.fromkeys([*(when for _, when in faults), *fires, *runs, *numbers]))
         inspected: set[str] = set()
         for cores, steps in self._chunks(_CHUNK_TRANSFERS // (len(instructions) + 1) + 1):
@@ -129,10 +130,15 @@ class Schedule:
             issued: list[list[Instruction]] = [[] for _ in range(len(cores))]
             for i, when in zip(instructions, runs):
                 lanes = np.flatnonzero(value[when] & alive)
-                for lane, instruction in zip(lanes.tolist(), _instances(i, value, lanes)):
+                places = partial(self._places, cores[lanes], steps[lanes])
+                for lane, instruction in zip(lanes.tolist(), _instances(i, value, lanes, places)):
                     issued[lane].append(instruction)
             for lane, (core, step, sound) in enumerate(zip(cores.tolist(), steps.tolist(), alive.tolist())):
                 yield self._single(core, step) if lane in inspect else Work(core, step, issued[lane] if sound else None)
+
+    def _places(self, cores: Any, steps: Any) -> Iterator[T.Rewriter]:
+        for core, step in zip(cores.tolist(), steps.tolist()):
+            yield T.Rewriter(self._given(core, step))
 
     def _chunks(self, size: int) -> Iterator[tuple[Any, Any]]:
         counts = np.maximum(self._counts, 1)
@@ -152,19 +158,37 @@ def _within(what: str, count: int, most: int) -> None:
         raise BrcError(f"{count:,} {what} are over the simulator's limit of {most:,}")
 
 
-def _numbers(i: Instruction) -> list[Any]:
-    elements = [operand.offset for operand in i.operands if isinstance(operand, Element)]
-    return [i.offset, i.length, *i.extents, *i.src_dims, *i.src_strides, *i.dst_strides, *elements]
+def _fields(part: Any) -> Sequence[Any]:
+    """What a part of an instruction is made of, in the order in which its class takes it."""
+    if isinstance(part, Tensor) and part.index != COMPUTED:  # the host made it, so it is known
+        return ()
+    if isinstance(part, (Instruction, Tensor, Operand)):
+        return [() if field.name == "when" else getattr(part, field.name) for field in fields(part)]
+    return part if isinstance(part, tuple) else ()
 
 
-def _instances(i: Instruction, value: dict[Any, Any], lanes: Any) -> Iterable[Instruction]:
-    """The instruction with its numbers, in each of these lanes."""
+def _unknowns(part: Any) -> list[Term]:
+    """The terms in a part of an instruction. A formula of the position is left as it is."""
+    if isinstance(part, LongList):
+        return _unknowns(part.length)
+    return [part] if isinstance(part, Term) else [term for inner in _fields(part) for term in _unknowns(inner)]
 
-    def column(x: Any) -> Iterable[Any]:
-        if isinstance(x, Term):
-            return value[x][lanes].tolist()  # type: ignore[no-any-return]
-        if isinstance(x, Element):
-            return (replace(x, offset=offset) for offset in column(x.offset))
-        return zip(*map(column, x)) if isinstance(x, tuple) and x else repeat(x)
 
-    return map(Instruction, *map(column, vars(replace(i, when=())).values())) if len(lanes) else ()
+def _instances(
+    part: Any, value: dict[Any, Any], lanes: Any, places: Callable[[], Iterable[T.Rewriter]]
+) -> Iterable[Any]:
+    """An instruction, or a part of one, with its numbers in each of these lanes."""
+    if isinstance(part, Term):
+        numbers: list[int] = value[part][lanes].tolist()
+        return numbers
+    if isinstance(part, LongList):
+        lengths = _instances(part.length, value, lanes, places)
+        return (LongList(length, part.position, at(part.item)) for length, at in zip(lengths, places()))
+    if not isinstance(part, Instruction) and not _varies(part):
+        return repeat(part, len(lanes))
+    columns = [_instances(inner, value, lanes, places) for inner in _fields(part)]
+    return zip(*columns) if isinstance(part, tuple) else map(type(part), *columns)
+
+
+def _varies(part: Any) -> bool:
+    return isinstance(part, (Term, LongList)) or any(map(_varies, _fields(part)))

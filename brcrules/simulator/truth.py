@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
 from math import prod
-from typing import Any
 
 import numpy as np
 
 from ..case import Shape
-from .memory import Origins
+from .memory import Array
 
 _WINDOW = 1 << 16  # elements; small enough to stay in the cache
-_PERIOD = 65521  # a prime, so that no stride of a real shape lines up with the data
 
 
 class Window:
@@ -21,9 +18,8 @@ class Window:
 
     def __init__(self, start: int, shape: Shape, parts: Sequence[tuple[int, Shape]]) -> None:
         self.start, self.end, self.shape = start, start + prod(shape), shape
-        self.sources = [np.arange(first, first + prod(dims), dtype=np.int32).reshape(dims) for first, dims in parts]
-        self.origins = [np.broadcast_to(x, shape).ravel() if x.shape != shape else x.ravel() for x in self.sources]
-        self.values: Any = None
+        sources = [np.arange(first, first + prod(dims), dtype=np.int32).reshape(dims) for first, dims in parts]
+        self.origins = [np.broadcast_to(x, shape).ravel() if x.shape != shape else x.ravel() for x in sources]
 
 
 class Truth:
@@ -38,6 +34,12 @@ class Truth:
 
     def coordinates(self, offset: int) -> list[int]:
         return [int(c) for c in np.unravel_index(offset, self.out)]
+
+    def origins_at(self, offsets: Array) -> list[Array]:
+        """For scattered elements of the output. To broadcast is to clip a coordinate to an axis of extent 1."""
+        axes = [k for k, extent in enumerate(self.out) if extent > 1] or [0]
+        corner = np.unravel_index(offsets, [self.out[k] for k in axes])
+        return [np.ravel_multi_index(corner, [shape[k] for k in axes], "clip") for shape in self.shapes]
 
     def windows(self, start: int, end: int) -> Iterator[tuple[Window, slice, slice]]:
         """The windows over a range of the output, each with the part they share: in the window, and in the range."""
@@ -61,25 +63,3 @@ class Truth:
                 first = first * extent + (coordinate if extent > 1 else 0)
             parts.append((first, (rows if shape[axis] > 1 else 1, *shape[axis + 1 :])))
         return Window(start, (rows, *self.out[axis + 1 :]), parts)
-
-
-class Values:
-    """Real data: each input repeats its own seeded random float32 numbers, and garbage is NaN."""
-
-    def __init__(self, name: str, inputs: int) -> None:
-        self.name, self.operation = name, getattr(np, name)
-        self.data = np.random.default_rng(0).standard_normal((inputs, _PERIOD), np.float32)
-        self.compared = self.wrong = 0
-
-    def expected(self, window: Window) -> Any:
-        if window.values is None:
-            window.values = self._apply(window.sources).ravel()
-        return window.values
-
-    def computed(self, operands: Sequence[Origins]) -> Any:
-        result = self._apply(operands)
-        result[reduce(np.minimum, operands) < 0] = np.nan
-        return result
-
-    def _apply(self, operands: Sequence[Origins]) -> Any:
-        return reduce(self.operation, [data[origins % _PERIOD] for data, origins in zip(self.data, operands)])

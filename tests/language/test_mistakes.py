@@ -141,7 +141,6 @@ def test_an_uncalled_function_that_could_be_right_is_let_be(body):
         ("// the budget", "a comment starts with `#`"),
         ("int64_t a = 1;", "name: i64 = value"),
         ("a = (out.numel + 31) & ~31", "`up(x, m)`"),
-        ("a = sizeof(out)", "`x.size`"),
     ],
 )
 def test_habits_from_cpp_get_a_hint(tmp_path, text, hint):

@@ -5,10 +5,13 @@ from collections import Counter
 from itertools import product
 from math import prod
 
+import numpy as np
+
 from brcrules.language.instructions import IN_BOUNDS, bound_requirements
 from brcrules.language.values import Instruction, Slot, Tensor, strides_of
-from brcrules.simulator.findings import Findings
+from brcrules.simulator.findings import Violations
 from brcrules.simulator.machine import Machine
+from brcrules.simulator.memory import made_of
 
 INPUTS = [Tensor(k, (30,), (False,), 1, 0, size) for k, size in enumerate([2, 8, 2])]
 OUT = Tensor(-1, (30,), (False,), 1, 0, 8)
@@ -70,17 +73,17 @@ def random_instruction(rng):
 def test_contents_and_bounds_agree():
     rng, valid = random.Random(0), 0
     for _ in range(150):
-        machine, model = Machine(INPUTS, 0, "copy", Findings()), Bytes()
+        machine, model = Machine(INPUTS, 0, "copy", Violations(), None), Bytes()
         for _ in range(8):
-            i, machine.findings = random_instruction(rng), Findings()
-            getattr(machine, i.op)(i)
+            i, machine.findings = random_instruction(rng), Violations()
+            machine.run(i)
             model.run(i)
             assert (IN_BOUNDS in machine.findings) != all(need.holds for need in bound_requirements(i, INPUTS, 0)), i
             if rng.random() < 0.5:
-                _, operands = machine.store(
-                    Instruction("store", i.expr, Slot("r", 256, 1), OUT, length=30, operands=(i.slot,) * 3)
-                )
-                for x, operand in zip(INPUTS, operands):
+                parts = {"length": 30, "operands": (i.slot,) * 3, "reads": tuple(INPUTS)}
+                stored = machine.run(Instruction("store", i.expr, Slot("r", 256, 1), OUT, **parts))
+                for x, (_, held) in zip(INPUTS, stored.sources):
+                    operand = np.where(held.made == made_of(x.index), held.origins.get(x.index, 0), [-1] * 30)
                     assert [n if n >= 0 else None for n in operand.tolist()] == [
                         model.get(i.slot, x, k) for k in range(30)
                     ], i

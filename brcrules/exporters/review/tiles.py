@@ -90,7 +90,7 @@ def _some(count: int, most: int, wanted: Iterable[int]) -> list[int]:
 def _tile(step: Step, host: Evaluation) -> Tile:
     if step.trace.errors or step.instructions is None:
         return Tile("faulty", note=next((error.message for error in step.trace.errors), "it has no value"))
-    stores = [(i.offset, i.length) for i in step.instructions if i.op == "store"]
+    stores = [(i.offset, i.length) for i in step.instructions if i.tensor.is_output]
     start, length = next(((a, b) for a, b in stores if isinstance(a, int) and isinstance(b, int)), (0, 0))
     for i in step.instructions:
         for need in bound_requirements(i, host.frame.inputs, step.allowance):
