@@ -13,7 +13,7 @@ from ..errors import BrcError, nearest
 
 
 @dataclass(frozen=True)
-class Operation:
+class VectorOperation:
     sources: int
     numpy: Callable[..., Any]  # takes the module, then the sources' values
     writes_mask: bool = False  # one bit for each element, as AscendC's Compare
@@ -21,22 +21,22 @@ class Operation:
     pairs: bool = False  # it joins two floats into a complex number
 
 
-def _ufuncs(sources: int, writes_mask: bool = False, **names: str) -> dict[str, Operation]:
-    def of(name: str) -> Operation:
-        return Operation(sources, lambda np, *values: getattr(np, name)(*values), writes_mask)
+def _ufuncs(sources: int, writes_mask: bool = False, **names: str) -> dict[str, VectorOperation]:
+    def of(name: str) -> VectorOperation:
+        return VectorOperation(sources, lambda np, *values: getattr(np, name)(*values), writes_mask)
 
     return {ours: of(theirs) for ours, theirs in names.items()}
 
 
-OPERATIONS: dict[str, Operation] = {
-    "copy": Operation(1, lambda np, x: x),
+OPERATIONS: dict[str, VectorOperation] = {
+    "copy": VectorOperation(1, lambda np, x: x),
     **_ufuncs(1, abs="abs", neg="negative", exp="exp", log="log", sqrt="sqrt", sin="sin", cos="cos", tanh="tanh"),
     **_ufuncs(1, floor="floor", ceil="ceil", trunc="trunc", round="rint"),
     **_ufuncs(2, add="add", sub="subtract", mul="multiply", div="true_divide", pow="power", mod="mod"),
     **_ufuncs(2, min="minimum", max="maximum"),
     **_ufuncs(2, True, lt="less", le="less_equal", gt="greater", ge="greater_equal", eq="equal", ne="not_equal"),
-    "select": Operation(3, lambda np, mask, a, b: np.where(mask, a, b), reads_mask=True),
-    "complex": Operation(2, lambda np, real, imaginary: real + 1j * imaginary, pairs=True),
+    "select": VectorOperation(3, lambda np, mask, a, b: np.where(mask, a, b), reads_mask=True),
+    "complex": VectorOperation(2, lambda np, real, imaginary: real + 1j * imaginary, pairs=True),
 }
 
 _SIGNS: dict[type, str] = {
@@ -46,11 +46,11 @@ _SIGNS: dict[type, str] = {
 
 
 @dataclass(frozen=True)
-class Formula:
+class ValueFormula:
     """`op` is an operation, or `input` or `number` with the `value` that it stands for."""
 
     op: str
-    parts: tuple[Formula, ...] = ()
+    parts: tuple[ValueFormula, ...] = ()
     value: float = 0
 
     @property
@@ -58,7 +58,7 @@ class Formula:
         return {int(self.value)} if self.op == "input" else {k for part in self.parts for k in part.inputs}
 
 
-def parse_formula(text: str) -> Formula:
+def parse_formula(text: str) -> ValueFormula:
     """From text such as `x0 * x1 + exp(x2)`. It is never executed."""
     try:
         tree = ast.parse(text.strip(), mode="eval").body
@@ -67,24 +67,24 @@ def parse_formula(text: str) -> Formula:
     return _formula(tree, 0)
 
 
-def _formula(node: ast.expr, depth: int) -> Formula:
+def _formula(node: ast.expr, depth: int) -> ValueFormula:
     if depth > limits.PACK_NESTING:
         raise BrcError(f"this formula nests deeper than the limit of {limits.PACK_NESTING}")
 
-    def applied(name: str, *parts: ast.expr) -> Formula:
+    def applied(name: str, *parts: ast.expr) -> ValueFormula:
         if name not in OPERATIONS:
             raise BrcError(f"there is no operation `{name}`; {nearest(name, OPERATIONS)}")
         if len(parts) != OPERATIONS[name].sources:
             raise BrcError(f"`{name}` takes {OPERATIONS[name].sources} arguments, not {len(parts)}")
-        return Formula(name, tuple(_formula(part, depth + 1) for part in parts))
+        return ValueFormula(name, tuple(_formula(part, depth + 1) for part in parts))
 
     match node:
         case ast.Name(id=name) if re.fullmatch(r"x[0-9]{1,2}", name):
-            return Formula("input", value=int(name[1:]))
+            return ValueFormula("input", value=int(name[1:]))
         case ast.Name(id=name):
             raise BrcError(f"a formula has no `{name}`; its inputs are x0, x1 and so on")
         case ast.Constant(value=int(number) | float(number)) if abs(number) <= limits.EXTENT:
-            return Formula("number", value=number)
+            return ValueFormula("number", value=number)
         case ast.UnaryOp(op=ast.USub(), operand=operand):
             return applied("neg", operand)
         case ast.BinOp(left=left, op=sign, right=right) if type(sign) in _SIGNS:

@@ -54,7 +54,12 @@ class _Points(NamedTuple):
 
 class Machine:
     def __init__(
-        self, inputs: Sequence[Known], allowance: int, equal_broadcast: str, findings: Violations, values: RealValues | None
+        self,
+        inputs: Sequence[Known],
+        allowance: int,
+        equal_broadcast: str,
+        findings: Violations,
+        values: RealValues | None,
     ) -> None:
         self.allowance, self.equal_broadcast, self.findings, self.values = allowance, equal_broadcast, findings, values
         self.bytes_read = [0] * len(inputs)

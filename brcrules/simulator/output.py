@@ -86,7 +86,12 @@ class Output:
         self.findings.add(READS_MATCH, text, i, **facts)
 
     def _compare(
-        self, i: Known, values: RealValues, offsets: Array, origins: Sequence[Array], sources: list[tuple[int | None, Held]]
+        self,
+        i: Known,
+        values: RealValues,
+        offsets: Array,
+        origins: Sequence[Array],
+        sources: list[tuple[int | None, Held]],
     ) -> None:
         y, count = self.tensor, len(offsets)
         wanted = values.result(y, {k: values.of_input(k, origins[k]) for k in self.inputs})

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..dtypes import DTYPES, SIZES
 from ..errors import BrcError
-from ..language.operations import OPERATIONS, Formula, parse_formula
+from ..language.operations import OPERATIONS, ValueFormula, parse_formula
 from ..language.values import Constant
 from .grids import Known
 from .memory import Array, Held
@@ -74,7 +74,7 @@ class RealValues:
         self._dtypes = [DTYPES[x.dtype] for x in inputs]
         rng = np.random.default_rng(0)
         self._data = [encode(_random(rng, dtype), dtype) for dtype in self._dtypes]
-        self._formulas: dict[int, Formula] = {}
+        self._formulas: dict[int, ValueFormula] = {}
 
     def of_input(self, index: int, offsets: Array) -> Array:
         return self._data[index][offsets % _PERIOD]
@@ -83,20 +83,18 @@ class RealValues:
         """The result of a `compute` or a `cast`."""
         operation, dtype, read = OPERATIONS[i.operation], DTYPES[i.reads[0].dtype], iter(sources)
         with np.errstate(all="ignore"):
-            bits = [
-                _bits_of(x, dtype) if isinstance(x, Constant) else next(read).values for x in i.operands
-            ]
+            bits = [_bits_of(x, dtype) if isinstance(x, Constant) else next(read).values for x in i.operands]
             dtypes = ["bool" if operation.reads_mask else dtype, *[dtype] * (len(bits) - 1)]
             result = _apply(i.operation, list(map(decode, bits, dtypes)))
             bits = encode(result, "bool" if operation.writes_mask else DTYPES[i.tensor.dtype])
         return bits if len(bits) > 1 else bits[0]
 
-    def formula_of(self, y: Known) -> Formula:
+    def formula_of(self, y: Known) -> ValueFormula:
         if y.index not in self._formulas:
             self._formulas[y.index] = self._formula(y)
         return self._formulas[y.index]
 
-    def _formula(self, y: Known) -> Formula:
+    def _formula(self, y: Known) -> ValueFormula:
         inputs = range(len(self._data)) if y.of is None else y.of
         name = f"the output `{y.name}`" if y.name else "`out`"
         if y.formula is not None:
@@ -107,12 +105,12 @@ class RealValues:
         joins = CHOICES[self.name]
         if joins is None or not inputs:
             raise BrcError(f'{name} has no formula; declare it as in `y = output(float32, formula="x0 + x1")`')
-        return reduce(lambda a, b: Formula(joins, (a, b)), (Formula("input", value=k) for k in inputs))
+        return reduce(lambda a, b: ValueFormula(joins, (a, b)), (ValueFormula("input", value=k) for k in inputs))
 
     def result(self, y: Known, inputs: Mapping[int, Array]) -> Array:
         """An output's formula on the bits of these inputs, worked out in 64 bits and rounded once."""
 
-        def value(formula: Formula) -> Array:
+        def value(formula: ValueFormula) -> Array:
             if formula.op == "input":
                 return decode(inputs[int(formula.value)], self._dtypes[int(formula.value)])
             if formula.op == "number":
