@@ -114,6 +114,8 @@ class _Account:
         """Whether it has a value here that is worth a line: a plain constant shows where it is used."""
         if self.run.values.get(node.key) is None or node.key in self.run.frame.params:
             return False
+        if node.key in self.pack.tensors:  # its line would only repeat the pack
+            return False
         if node.kind == "param":
             return node.expr.kind != "const"
         readers = {self.pack.nodes[key].kind for key in self.pack.graph.succ[node.key]}

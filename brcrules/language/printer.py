@@ -62,9 +62,13 @@ def _show_call(expr: Expr, part: Callable[..., str]) -> tuple[str, int]:
     if name in PRECEDENCE:
         level = PRECEDENCE[name]
         return f"{part(args[0], level + (level in (_COMPARE, _POWER)))} {name} {part(args[1], level + 1)}", level
-    if expr.kind == "call" and name in BUILTINS and BUILTINS[name].defaults:
-        args = tuple(arg for arg in args if arg.span != expr.span)  # a default has its call's place
-    return f"{name.rpartition('.')[2]}({', '.join(map(part, args))})", _ATOM
+    keywords = list(BUILTINS[name].params) if expr.kind == "call" and name in BUILTINS else []
+    shown: list[str] = []
+    for k, arg in enumerate(args):
+        if keywords and keywords[k] in BUILTINS[name].defaults and arg.span == expr.span:
+            continue  # a default has its call's place
+        shown.append(part(arg) if k == len(shown) else f"{keywords[k]}={part(arg)}")
+    return f"{name.rpartition('.')[2]}({', '.join(shown)})", _ATOM
 
 
 def _loops(each: Expr, part: Callable[..., str]) -> str:

@@ -292,5 +292,7 @@ def _joined(a: Type, b: Type, at: Expr | Decl) -> Type:
             if a.leaf == b.leaf == ACTION
             else hint
         )
+        if {a, b} == {SLOT, INT}:
+            hint = "a number among slots is written `constant(1)`"
         raise PackError(at.span, f"expected {a}, but this is {b}", hint or ("the fields differ" if a.fields else ""))
     return result

@@ -242,6 +242,34 @@ def test_a_kernels_step():
     assert next(evaluate_step(host, step.kernel, 0, 1)).instructions == ()
 
 
+COMPUTING = """
+y = output(bool)
+w = workspace(float32, sizeof(int16))
+@kernel
+def k(core, step):
+    cores = 1
+    steps = 1
+    s = slot(64)
+    fill = [gather(s, inputs[0], [2 * i for i in range(3)]), cast(s[8], float32, s, float16, mask=4, repeat=5)]
+    add = compute(s, float32, "add", [constant(1), pick(w, [i for i in range(2)])], 2)
+    return fill, add, copy_out(s, y, 1, 6, rows=7)
+"""
+
+
+def test_a_step_that_computes():
+    _, host = plan_and_trace(pack_of(COMPUTING), CASE)
+    (step,) = evaluate_step(host, *kernels_of(host), 0, 0)
+    assert [(i.op, i.slot.start, i.tensor.size, i.length, i.repeat, i.rows) for i in step.instructions] == [
+        ("gather", 0, host.frame.inputs[0].size, 3, None, 1),
+        ("cast", 8, 4, 4, 5, 1),
+        ("compute", 0, 4, 2, None, 1),
+        ("copy_out", 0, 1, 6, None, 7),
+    ]
+    assert step.instructions[0].operands[0].indices.at(2) == 4
+    assert [(y.name, y.dims) for _, y in host.outputs] == [("y", host.frame.out.dims)]
+    assert host.values["w"].numel == 2
+
+
 def test_no_built_in_is_left_out_above():
-    packs = [pack_of(KERNEL), pack_of("\n".join(f"v{k} = {text}" for k, text in enumerate(VALUES)))]
+    packs = [pack_of(KERNEL), pack_of(COMPUTING), pack_of("\n".join(f"v{k} = {text}" for k, text in enumerate(VALUES)))]
     assert {e.value for pack in packs for e in pack.exprs() if e.kind in ("call", "reduce")} == {*BUILTINS, *REDUCTIONS}

@@ -28,5 +28,6 @@ def test_the_extension_mends_the_guide():
 
 
 def test_every_built_in_and_check_is_described():
+    pages = PAGE + (ROOT / "docs/computation.md").read_text(encoding="utf-8")
     for name in (*BUILTINS, *CHECKS, *KERNEL_PROPERTIES, *(f"x.{name}" for name in TENSOR_ATTRIBUTES), *WIDTHS):
-        assert re.search(f"`{re.escape(name)}[`(]", PAGE), name
+        assert re.search(f"`{re.escape(name)}[`(]", pages), name
