@@ -9,6 +9,7 @@ from ..engine.obligations import AnyOf, Argument, Effort, Later, Obligation, Sco
 from ..evaluate.fit import instruction_requirements
 from ..evaluate.region import Region
 from ..language.instructions import IN_BOUNDS, IN_GM, LIMITS, MOST_SLOTS, READS_MATCH, WRITTEN_ONCE, bound_requirements
+from ..language.properties import KERNEL_PROPERTIES
 from ..language.values import Instruction
 from ..symbolic import terms as T
 from . import host
@@ -34,6 +35,12 @@ def kernel_tasks(region: Region, setting: Setting, wanted: Wanted) -> Iterator[T
 def _step(run: AnyStep, empty: bool, wanted: Wanted) -> Iterator[Task]:
     step = run.step
     yield from host.values(step.trace, wanted)
+    yield from host.invariants(step.trace.invariants, wanted)
+    if step.trace.pack.tensors or any(i.is_new for i in run.instructions):
+        # The arguments below know only loads of an input and stores to `out`.
+        yield from host.overflows(step.trace, wanted)
+        yield from (Task(Topic(name), AnyOf([]), exact=False) for name in KERNEL_PROPERTIES)
+        return
     for store in (i for i in run.instructions if i.op == "store"):
         yield from (Task(None, lemma) for lemma in _lemmas_from(run, store, empty, wanted))
     yield from host.overflows(step.trace, wanted)

@@ -12,7 +12,7 @@ from functools import partial
 
 from ..engine.obligations import AllOf, AnyOf, Effort, Later, Obligation, Tree
 from ..language.instructions import disjoint_loops, in_slot, reach, same_shapes, written
-from ..language.values import Element, Instruction, Slot, Tensor, strides_of
+from ..language.values import Element, Instruction, Operand, Slot, Tensor, strides_of
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool, Int
 from .domain import CORE, STEP
@@ -83,10 +83,10 @@ class _Store:
         operands = [self._operand(guard, x, operand, strides) for x, operand in zip(run.frame.inputs, store.operands)]
         return AllOf([self._needs(_INSIDE, guard, inside, store), self._fits(store), *operands])
 
-    def _operand(self, guard: list[Bool], x: Tensor, operand: Slot | Element, strides: Sequence[Int]) -> Tree:
+    def _operand(self, guard: list[Bool], x: Tensor, operand: Operand, strides: Sequence[Int]) -> Tree:
         if isinstance(operand, Slot):
             return self._follow(guard, x, operand, strides, self.store.length, self.at)
-        if operand.tensor.index != x.index:
+        if not isinstance(operand, Element) or operand.tensor.index != x.index:
             return self._needs(f"operand {x.index} is of input {x.index}", guard, False, self.store)
         return self._is_expected(guard, x, operand.offset, [0] * len(strides), self.store)
 

@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .. import limits
-from ..symbolic.arrays import Program, widened
 from ..language.values import strides_of
+from ..symbolic.arrays import Program, widened
 from .memory import Array
 
 Known: TypeAlias = Any  # an Instruction, Access, Slot or Tensor whose numbers are all plain integers

@@ -4,11 +4,11 @@ import pytest
 from random_packs import pack_of
 
 from brcrules import Case, PackError, Space, plan, plan_many
-from brcrules.batch.arrays import evaluate_terms
 from brcrules.evaluate.host import evaluate
 from brcrules.evaluate.region import regions
 from brcrules.evaluate.row import plan_and_trace
 from brcrules.language.values import LongList, differ
+from brcrules.symbolic.arrays import evaluate_terms
 
 TABLE = "n = param(1, within=(0, 1024))\nm = out.numel\ntable: i16 = [c * m for c in range(n)]\n"
 FORMULAS = [
