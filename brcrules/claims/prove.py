@@ -44,6 +44,7 @@ def prove(
     names = chosen(only, list(PackClaims(pack, space, kernels).says))
     # A kernel's rules are sought only if some claim looks into the kernel.
     on_host = {node.name for node in pack.of_kind("invariant")} - set(PackClaims(pack, space, kernels).of_kernels)
+    on_host -= {node.name for node in pack.of_kind("invariant") if pack.in_kernel(node)}
     subject = PackClaims(pack, space, kernels and not on_host.issuperset(names))
 
     def decide(solver: Solver) -> tuple[Report, Evidence]:

@@ -34,7 +34,9 @@ _STEP_COST = 64  # simulating a step takes at least as long as this many element
 
 def claims_of(pack: Pack, kernels: bool = True) -> dict[str, str]:
     """Each claim with its meaning: the pack's invariants, its kernels' properties, then the checks."""
-    says = {node.name: summary(node.decl.why) for node in pack.of_kind("invariant")}
+    says = {
+        node.name: summary(node.decl.why) for node in pack.of_kind("invariant") if kernels or not pack.in_kernel(node)
+    }
     if kernels and pack.kernels:
         built_in = {FITS_CHIP: FITS_CHIP_SAYS} | {n: KERNEL_PROPERTIES[n] for n in _kernel_properties(pack)}
         says |= {name: says.get(name) or meaning for name, meaning in built_in.items()}
@@ -75,7 +77,7 @@ class PackClaims(PackCases):
         pack = self.pack
         roots = [node.key for node in pack.of_kind("reject", "assume", "param")]
         roots += [node.key for node in pack.of_kind("invariant") if node.name == claim]
-        if claim in self.of_kernels:
+        if claim in self.of_kernels or any(pack.in_kernel(pack.nodes[key]) for key in roots):
             roots += [node.key for node in pack.nodes.values() if pack.in_kernel(node)]
         if claim == FITS_CHIP and self.kernels:
             roots += [UB_BYTES, *(f"{kernel.key}.cores" for kernel in pack.kernels)]
@@ -127,6 +129,8 @@ class PackClaims(PackCases):
         inside = [node for node in self.pack.nodes.values() if node.kind == "kernel" or self.pack.in_kernel(node)]
         topics = [*map(Topic, self.of_kernels), Topic(UNREACHED, KERNEL)]
         topics += [Topic(UNREACHED, node.name) for node in inside if node.kind == "rule"]
+        stated = [node.name for node in inside if node.kind == "invariant"]
+        topics += [*map(Topic, stated), *(Topic(UNREACHED, applies(name)) for name in stated)]
         return any(map(wanted, topics)) or any(wanted(Topic(check, node.key)) for node in inside for check in CHECKS)
 
     def observe(self, examples: Iterable[Example], simulated: int = 0) -> Iterator[Seen]:
@@ -188,7 +192,9 @@ def probes(trace: Evaluation, given: tuple[int, int] | None = None) -> Iterator[
 def _note_step(place: tuple[int, int], step: Step, seen: Seen) -> None:
     seen.reached |= {KERNEL, *(attempt.node.name for attempt in step.trace.attempts if attempt.test)}
     seen.work += step.trace.steps
+    seen.reached |= {applies(claim.name) for claim in step.trace.invariants}
     faults = [(topic_of(check), _shown(check)) for check in step.trace.checks]
+    faults += [(topic_of(claim), summary(claim.message)) for claim in step.trace.invariants if not claim.holds]
     for i in step.instructions or ():
         needs = [*instruction_requirements(i, step), *bound_requirements(i, step.trace.frame.inputs, step.allowance)]
         faults += [
