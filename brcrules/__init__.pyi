@@ -4,7 +4,6 @@ from .batch import plan_arrays as plan_arrays
 from .batch import plan_many as plan_many
 from .case import Case as Case
 from .claims.compare import diff as diff
-from .claims.prove import prove as prove
 from .conformance.compare import Mismatch as Mismatch
 from .conformance.run import Conformance as Conformance
 from .conformance.run import conform as conform
@@ -34,6 +33,7 @@ from .profiles import chip as chip
 from .profiles import operator as operator
 from .prover.archive import Recheck as Recheck
 from .prover.archive import recheck as recheck
+from .proving import prove as prove
 from .simulator.run import simulate as simulate
 from .space import Space as Space
 from .verdicts.report import Report as Report

@@ -7,17 +7,35 @@ from typing import Any
 
 import click
 
+from .. import limits
 from ..language.pack import load
+from .folders import code_of, folder_options, is_folder, refuse_for_pack, space_for
 from .options import Settings
 from .proving import proof_options, run_and_print
 
 
 @click.command("prove")
-@click.argument("pack")
+@click.argument("subject", metavar="PACK|FOLDER")
 @click.option("--host-only", is_flag=True, help="Leave the kernels out.")
 @proof_options
-def command(pack: str, host_only: bool, settings: Settings, **options: Any) -> int:
-    """Prove a pack's invariants, or find the smallest case that breaks one."""
+@folder_options(space=True)
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    metavar="SECONDS",
+    help=f"For a folder: the CPU time after which what is left is unknown.  [default: {limits.HOST_SECONDS}]",
+)
+def command(
+    subject: str, host_only: bool, settings: Settings, folder: dict[str, Any], timeout: float | None, **options: Any
+) -> int:
+    """Prove a pack or a C++ tiler, or find the smallest case that breaks it."""
+    if is_folder(subject):
+        from ..folder.proving import prove_folder
+
+        code = code_of(subject, folder, settings)
+        decide = partial(prove_folder, code, space_for(code, settings), timeout=timeout or limits.HOST_SECONDS)
+        return run_and_print(decide, **options)
     from ..claims.prove import prove
 
-    return run_and_print(partial(prove, load(pack), settings.space(), kernels=not host_only), **options)
+    refuse_for_pack({**folder, **({"timeout": timeout} if timeout else {})})
+    return run_and_print(partial(prove, load(subject), settings.space(), kernels=not host_only), **options)

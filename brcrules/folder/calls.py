@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -15,6 +16,7 @@ from .layout import Layout
 from .platforms import Platform
 
 COMBINATION = "combination"  # the parameter that tells apart combinations whose inputs have the same dtypes
+_MOST_REJECTS = 8
 
 
 @dataclass(frozen=True)
@@ -80,3 +82,13 @@ class Tiling:
     def plan(self) -> dict[str, Any]:
         """The fields, and the launch. Where the struct has a field of the same name, the launch's value wins."""
         return {**self.fields, "blockDim": self.block_dim, "tilingKey": self.key, "workspace": self.workspace}
+
+
+def refusals(tilings: Iterable[Tiling]) -> dict[str, Case]:
+    """The smallest case for each way in which the host refuses."""
+    refused = sorted(tilings, key=lambda tiling: tiling.call.elements)
+    ways: dict[str, tuple[str, Call]] = {}
+    for tiling in (one for one in refused if one.status == "rejected"):
+        place = re.search(r"\([^()]+:\d+\)$", tiling.reason)
+        ways.setdefault(place[0] if place else re.sub(r"\d+", "", tiling.reason), (tiling.reason, tiling.call))
+    return {reason: call.case() for reason, call in list(ways.values())[:_MOST_REJECTS]}

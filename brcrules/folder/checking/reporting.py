@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ...case import Case
 from ...chips import FITS_CHIP, FITS_CHIP_SAYS
 from ...verdicts.results import Notice, Result
-from ..calls import Call
+from ..calls import refusals
 from ..code import OperatorCode
 from ..space import FolderSpace
 from .findings import Finding, oddness
@@ -30,7 +29,6 @@ SAYS = {
     "no_crash": "Neither the host nor the kernel crashes.",
     "terminates": "The host and the kernel finish.",
 }
-_MOST_REJECTS = 8
 
 
 def verdicts(rig: Rig, findings: Sequence[Finding], proofs: Sequence[Result]) -> tuple[list[Result], list[Notice]]:
@@ -110,21 +108,15 @@ def _held(rig: Rig, claim: str, says: str, gaps: Sequence[Finding], proof: Resul
 def _why_nothing_ran(trials: Sequence[Trial]) -> str:
     if any(trial.faults for trial in trials):
         return "the kernel was never run, because of the host's faults"
-    refusals = [trial.tiling.reason for trial in trials if trial.tiling.status == "rejected"]
-    if not refusals:
+    reasons = [trial.tiling.reason for trial in trials if trial.tiling.status == "rejected"]
+    if not reasons:
         return "no case that was tried meets the preconditions"
     advice = "give the `attributes`, `scalars` or `values` that it needs in brcrules.yaml, or try `simulate`"
-    return f"the host refuses every case that was tried; {refusals[0]}; {advice}"
+    return f"the host refuses every case that was tried; {reasons[0]}; {advice}"
 
 
 def rejects(rig: Rig) -> dict[str, Case]:
-    """The smallest case for each way in which the host refuses."""
-    refused = sorted((one.tiling for one in rig.trials.values()), key=lambda tiling: tiling.call.elements)
-    ways: dict[str, tuple[str, Call]] = {}
-    for tiling in (one for one in refused if one.status == "rejected"):
-        place = re.search(r"\([^()]+:\d+\)$", tiling.reason)
-        ways.setdefault(place[0] if place else re.sub(r"\d+", "", tiling.reason), (tiling.reason, tiling.call))
-    return {reason: call.case() for reason, call in list(ways.values())[:_MOST_REJECTS]}
+    return refusals(one.tiling for one in rig.trials.values())
 
 
 def remarks(rig: Rig, space: FolderSpace, findings: Sequence[Finding]) -> Iterator[Notice]:

@@ -1,0 +1,84 @@
+"""Answers the executor's questions about ranges: from samples where they say no, and otherwise from the engine."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
+
+from ...engine.budget import Budget
+from ...engine.decide import Decider
+from ...engine.obligations import Effort, Setting
+from ...engine.points import Point, Points
+from ...engine.solver import Solver
+from ...symbolic import terms as T
+from ...symbolic.naming import Naming
+from ...symbolic.terms import Bool, Int, Term
+from .inputs import Inputs
+from .trail import Trail
+
+_GENERAL_SAMPLES, _SAMPLES = 1500, 120
+_STEPS = 170_000  # for one question that stays undecided
+_STEPS_IN_ALL = 2_500_000  # for all of them in one run. After that every doubtful value is simply wrapped.
+
+
+class Questions:
+    """Those about one set of unknowns, with their answers."""
+
+    def __init__(self, facts: Iterable[Bool], solver: Solver, draw: Callable[[], Iterable[Point]]) -> None:
+        self.decider, self.points = Decider(Setting(tuple(facts)), solver), Points(draw, Naming())
+        self.answers: dict[tuple[Trail, Bool], bool] = {}
+
+
+class Advice:
+    """The advisor of one run. Past the `deadline`, in CPU time, it asks the solver no more.
+
+    Most questions are about the number of elements and the platform alone. They are the same at every rank, so
+    they are kept in `shared`, and answered without the facts about this run's extents.
+    """
+
+    def __init__(
+        self,
+        inputs: Inputs,
+        shared: dict[tuple[Int | None, ...], Questions],
+        solver: Solver,
+        sampling: bool,
+        deadline: float,
+    ) -> None:
+        self.inputs, self.solver, self.sampling, self.deadline = inputs, solver, sampling, deadline
+        self._budget = Budget(_STEPS_IN_ALL)
+        general = (inputs.elements, *inputs.params.values())
+        if general not in shared:
+            whole = (inputs.elements,) if isinstance(inputs.elements, Term) else ()
+            flat = Inputs((whole,), (), inputs.params, (), whole, *whole)
+            shared[general] = Questions((), solver, partial(flat.draw, _GENERAL_SAMPLES * sampling, 1 << 62))
+        self._general = shared[general]
+        self._shapes = [unknown for unknown in inputs.unknowns if unknown not in general]
+
+    @cached_property
+    def _own(self) -> Questions:
+        return Questions(self.inputs.facts, self.solver, partial(self.inputs.draw, _SAMPLES * self.sampling, 1 << 62))
+
+    def _asked(self, conditions: Iterable[Bool]) -> Questions:
+        mentioned = 0
+        for condition in conditions:
+            mentioned |= condition.unknowns if isinstance(condition, Term) else 0
+        return self._own if any(mentioned & unknown.unknowns for unknown in self._shapes) else self._general
+
+    def reaches(self, trail: Trail) -> bool:
+        hypotheses = (*trail.guard, *trail.given)
+        return self._asked(hypotheses).points.where(hypotheses) is not None
+
+    def shows(self, trail: Trail, claim: Bool) -> bool:
+        hypotheses = (*trail.guard, *trail.given)
+        asked = self._asked((claim, *hypotheses))
+        if (trail, claim) not in asked.answers:
+            if self._budget.used_up or time.process_time() > self.deadline:
+                return False
+            asked.decider.budget = Budget(_STEPS, self._budget)
+            try:
+                possible = asked.points.where([T.not_(claim), *hypotheses]) is None
+                asked.answers[trail, claim] = possible and asked.decider.proves(hypotheses, claim, Effort.FAIR)
+            except RecursionError:
+                asked.answers[trail, claim] = False
+        return asked.answers[trail, claim]

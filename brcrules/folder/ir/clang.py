@@ -1,0 +1,66 @@
+"""Compiles a host to textual LLVM IR, with the clang and the libc++ of the `ziglang` wheel."""
+
+from __future__ import annotations
+
+import importlib.util
+from collections.abc import Sequence
+from functools import cache, partial
+from pathlib import Path
+
+from ...errors import BrcError
+from ..host_build import HEADER, search_flags
+from ..sources import Folder
+from ..toolchain import INCLUDE, RUNTIME, cache_folder, compiled
+from .debug import STAND_IN, SYSTEM, USER, DebugInfo
+from .module import Linked, Module
+
+INSTALL_HINT = "pip install 'brcrules[source]'"
+# Nothing is optimised, so that no undefined behaviour is used up before we see it. The IR is never assembled, and
+# x86-64 and aarch64 lay out integers alike, so one target serves both.
+_CODE = """-target x86_64-linux-gnu -std=c++17 -O0 -g -w -fno-discard-value-names -fno-threadsafe-statics
+    -ffp-contract=off -fsanitize=array-bounds -fsanitize-trap=array-bounds -Wno-everything -nostdinc"""
+_HEADERS = """libcxx/include libcxxabi/include include libc/include/x86-linux-gnu libc/include/generic-glibc
+    libc/include/x86-linux-any libc/include/any-linux-any"""
+# What libc++'s own build would have configured. Hardening makes a container check its index.
+_LIBCXX = """ABI_VERSION=1 ABI_NAMESPACE=__1 HAS_THREADS=1 HAS_MONOTONIC_CLOCK HAS_TERMINAL HAS_MUSL_LIBC=0
+    HAS_FILESYSTEM=1 DISABLE_VISIBILITY_ANNOTATIONS HAS_VENDOR_AVAILABILITY_ANNOTATIONS=0 HAS_RANDOM_DEVICE
+    HAS_LOCALIZATION HAS_UNICODE HAS_WIDE_CHARACTERS HAS_TIME_ZONE_DATABASE PSTL_BACKEND_SERIAL
+    HARDENING_MODE=_LIBCPP_HARDENING_MODE_FAST ASSERTION_SEMANTIC_DEFAULT=_LIBCPP_ASSERTION_SEMANTIC_QUICK_ENFORCE"""
+
+
+@cache
+def _wheel() -> Path | None:
+    found = importlib.util.find_spec("ziglang")
+    return Path(found.origin).resolve().parent if found and found.origin else None
+
+
+def has_clang() -> bool:
+    return _wheel() is not None
+
+
+def _owner(wheel: Path, path: str) -> str:
+    if path.startswith((f"{wheel}/", f"{RUNTIME}/ir/support")):
+        return SYSTEM
+    return STAND_IN if path.startswith((f"{INCLUDE}/", f"{RUNTIME}/", f"{cache_folder()}/")) else USER
+
+
+def compile_host(folder: Folder, sources: Sequence[Path]) -> Linked:
+    """The operator's sources, then our entry points and our part of the standard library."""
+    if (wheel := _wheel()) is None:
+        raise BrcError(f"proving a folder needs the extra `source`; install it with {INSTALL_HINT}")
+    flags = [*_CODE.split(), "-D__GLIBC_MINOR__=31", *(f"-D_LIBCPP_{setting}" for setting in _LIBCXX.split())]
+    flags += [f"-isystem{wheel / 'lib' / directory}" for directory in _HEADERS.split()]
+    clang = partial(compiled, command=[str(wheel / "zig"), "clang"])
+    making = ["-x", "c++-header", "-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"]
+    header = clang(HEADER, [*flags, *making], ".pch", None)
+    plain = [*flags, "-S", "-emit-llvm"]
+    hosted = [*plain, "-include-pch", str(header), "-Xclang", "-fno-validate-pch"]
+    files = [clang(source, [*hosted, *search_flags(folder, [source])], ".ll", folder) for source in sources]
+    files.append(clang(RUNTIME / "ir" / "entry.cpp", [*hosted, f"-I{HEADER.parent}"], ".ll", None))
+    files.append(clang(RUNTIME / "ir" / "support.cpp", plain, ".ll", None))
+
+    def shown(path: str) -> str:
+        return folder.place(path, 0).rpartition(":")[0]
+
+    debug = partial(DebugInfo, owner=partial(_owner, wheel), shown=shown)
+    return Linked([Module(file.read_bytes().decode("latin-1"), k, debug) for k, file in enumerate(files)])

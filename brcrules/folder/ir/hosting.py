@@ -1,0 +1,229 @@
+"""Runs an operator's host on terms: gives it its inputs, and reads back what it decided."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import struct
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ... import limits
+from ...chips import CORES, UB
+from ...engine.solver import Solver
+from ...errors import BrcError
+from ...symbolic import terms as T
+from ...symbolic.terms import Int
+from ..definition import DTYPE_CODES, Combination
+from ..diagnostics import CompileError
+from ..host import PACKED, Host, value_bytes
+from ..layout import Layout
+from . import integers, memory
+from .advice import Advice, Questions
+from .clang import compile_host
+from .executor import Executor, OutOfWork
+from .inputs import Inputs
+from .run import Gap, Place, Run
+from .state import State
+from .steps import branch_condition
+from .syntax import IrType
+from .trail import Trail
+from .values import Missing, NeedsFork, NotModelled, Partial, PathEnds, Wrapped, signed
+
+_LAUNCH = {"blockDim": ("brc_block_dim", 4), "tilingKey": ("brc_tiling_key", 8), "workspace": ("brc_workspace", 8)}
+_MOST_VALUES = 4096  # of an input whose values the host reads, as in the native run
+
+
+class SymbolicHost:
+    """With `sampling` off, every question about a range goes to the solver."""
+
+    def __init__(self, host: Host, solver: Solver | None = None, sampling: bool = True) -> None:
+        self.host, self.sampling = host, sampling
+        self._refused: Gap | None = None
+        try:
+            self._executor = Executor(compile_host(host.folder, host.sources))
+        except CompileError as error:  # the system's compiler took it, so it is no fault of the folder's
+            file, _, line = error.where.rpartition(":")
+            reason = (
+                f"clang, which the proof needs, does not compile this ({error.message}); rewrite it in standard C++"
+            )
+            self._refused = Gap(Place(file or "op_host", int(line or 0)), (), reason)
+        self.solver = solver or Solver()
+        self._questions: dict[tuple[Int | None, ...], Questions] = {}
+        self._root = Trail()
+        self._started: State | None = None
+        self._data: dict[bytes, memory.Block] = {}
+
+    def run(self, inputs: Inputs, attributes: Mapping[str, Any] | None = None, seconds: float = 60) -> Run:
+        """`attributes` go on top of the settings'. After `seconds` of CPU time the run is one gap."""
+        if self._refused:
+            return Run(inputs, gaps=[self._refused], given_up=True)
+        if self._root.weight() > limits.HOST_TRAIL_WEIGHT // 4:
+            self._questions, self._root = {}, Trail()
+        run, deadline = Run(inputs), time.process_time() + seconds
+        advice = Advice(inputs, self._questions, self.solver, self.sampling, deadline)
+        s = State(run, advice, self._root.taking(T.and_(*inputs.assumed)), self._executor.initial)
+        self._executor.allow(seconds)
+        try:
+            self._start(s)
+            self._give(s, attributes or {})
+            for state, accepted in self._executor.call("brc_run", s, []):
+                self._finish(state, accepted)
+        except OutOfWork as error:
+            run.gaps.append(Gap(error.place, inputs.assumed, str(error)))
+            run.given_up = True
+        except RecursionError:
+            run.gaps.append(Gap(s.place, inputs.assumed, "the tiler's values are nested too deeply to follow"))
+        except PathEnds:
+            pass
+        return run
+
+    def _call(self, s: State, name: str, *arguments: Any) -> Any:
+        """A function that takes one path, and leaves its effects in the state."""
+        returned = self._executor.call(name, s, list(arguments))
+        if len(returned) != 1:
+            raise PathEnds
+        s.memory, s.allocations = returned[0][0].memory, returned[0][0].allocations
+        return returned[0][1]
+
+    def _start(self, s: State) -> None:
+        """Run the static constructors, which register the tiler. That is done once."""
+        if self._started is None:
+            for module in self._executor.linked.modules:
+                for name in module.constructors():
+                    self._call(s, name)
+            s.run.branches.clear()
+            s.run.variables.clear()
+            self._started = s.copy(s.trail)
+        s.memory, s.allocations, s.site = dict(self._started.memory), self._started.allocations, None
+        s.run.assumptions |= self._started.run.assumptions
+
+    def _give(self, s: State, attributes: Mapping[str, Any]) -> None:
+        host, inputs = self.host, s.run.inputs
+        dtypes = self._combination(inputs)
+        name = self._bytes(s, host.type.encode() + b"\0")
+        self._call(s, "brc_set_platform", name, host.chip.arch, inputs.params[CORES], inputs.params[UB])
+        for k, (shape, dtype) in enumerate(zip(inputs.shapes, inputs.dtypes)):
+            values: Any = 0
+            if k in host.values:
+                count = T.minimum(inputs.whole(T.product(shape)), _MOST_VALUES)
+                values = self._bytes(s, value_bytes(host.values[k], dtype, [T.bounds(count)[1]]))
+                if isinstance(count, T.Term):
+                    block = memory.writable(s, values[0], s.memory[values[0]])
+                    block.size = T.mul(count, len(value_bytes(host.values[k], dtype, [1])))
+            self._call(s, "brc_add_input", DTYPE_CODES[dtype], values)
+            for extent in shape:
+                self._call(s, "brc_add_extent", extent)
+        for dtype in dtypes.outputs:
+            self._call(s, "brc_add_output", DTYPE_CODES[dtype])
+        given = host.definition.attribute_values(dtypes, {**host.folder.settings.attributes, **attributes})
+        for attribute, value in zip(host.definition.attributes, given.values()):
+            self._call(s, "brc_add_attribute", self._attribute(s, attribute.kind, value))
+
+    def _combination(self, inputs: Inputs) -> Combination:
+        if inputs.outputs:
+            return Combination(inputs.dtypes, inputs.outputs)
+        for one in self.host.chip.combinations:
+            if one.inputs == inputs.dtypes:
+                return one
+        raise BrcError(f"{self.host.definition.name} does not take the dtypes {', '.join(inputs.dtypes)}")
+
+    def _bytes(self, s: State, data: bytes) -> tuple[Any, int]:
+        """Padded with zeros to whole words, as in the native run, since an attribute is often read as another type."""
+        if data not in self._data:
+            size = len(data) // 8 * 8 + 8
+            block = self._data[data] = memory.Block(size, 0, ((0, size),))
+            block.cells = {at: (1, signed(byte, 8), None) for at, byte in enumerate(data) if byte}
+        return self._placed(s, self._data[data])
+
+    def _placed(self, s: State, block: memory.Block) -> tuple[Any, int]:
+        s.allocations += 1
+        s.memory["given", s.allocations] = block
+        return ("given", s.allocations), 0
+
+    def _attribute(self, s: State, kind: str, value: Any) -> tuple[Any, int]:
+        if kind == "string":
+            return self._bytes(s, value.encode() + b"\0")
+        if kind in PACKED:
+            return self._bytes(s, struct.pack(f"<{PACKED[kind]}", value))
+        if kind == "list_list_int":
+            items = self._vectors(s, [(len(row), self._items(s, "list_int", row)) for row in value])
+        else:
+            items = self._items(s, kind, value)
+        return self._vectors(s, [(len(value), items)])
+
+    def _items(self, s: State, kind: str, values: list[Any]) -> tuple[Any, int]:
+        return self._bytes(s, struct.pack(f"<{len(values)}{PACKED[kind.removeprefix('list_')]}", *values))
+
+    def _vectors(self, s: State, vectors: list[tuple[int, Any]]) -> tuple[Any, int]:
+        """An array of gert::ContinuousVector, each a count and a pointer."""
+        block = memory.Block(16 * len(vectors), 0)
+        block.cells = {8 * k: (8, word, None) for k, word in enumerate(itertools.chain(*vectors))}
+        return self._placed(s, block)
+
+    def _finish(self, s: State, accepted: Any) -> None:
+        """Add one path's fields to the run. Paths share no case, so its guard tells them from those of the others."""
+        run = s.run
+        try:
+            s.follow(branch_condition(s, accepted))
+            fields = dict(self._fields(s))
+        except NeedsFork as fork:
+            for test in (fork.test, T.not_(fork.test)):
+                self._finish(s.copy(s.trail.taking(test)), accepted)
+            return
+        except NotModelled as error:
+            s.gap(f"{error} is not modelled")
+            return
+        except PathEnds:
+            return
+        here = T.and_(*s.trail.guard)
+        for name, value in fields.items():
+            run.fields[name] = T.ite(here, value, run.fields.pop(name, value))
+        run.accepts = T.or_(run.accepts, here)
+
+    def _layout(self, s: State) -> Layout:
+        layouts, size = self.host.layouts, integers.read(s, self._call(s, "brc_tiling_size"), 64, False)[0]
+        noted = s.present(self._call(s, "brc_tiling_struct"))
+        source = self._executor.linked.function(noted[0]) if noted else None
+        if source is None:
+            return layouts.of(0, s.constant(size, "a size of the tiling data"))
+        debug = source.module.debug
+        scope = re.search(r"!dbg (!\d+)", source.text)
+        assert scope
+        pointer = debug.items(debug.node(debug.node(scope[1])["type"])["types"])[1]
+        record = debug.underlying(debug.node(pointer)["baseType"])
+        alike = [one for one in layouts.noted.values() if one.size * 8 == int(record.get("size", 0))]
+        return max(alike, key=lambda one: one.name == record.get("name"), default=Layout())
+
+    def _fields(self, s: State) -> Iterator[tuple[str, Int]]:
+        key, start = self._call(s, "brc_tiling_data")
+        for field in self._layout(s).fields:
+            for k, index in enumerate(itertools.product(*map(range, field.extents))):
+                name = field.name + "".join(f"[{position}]" for position in index)
+                value = self._field(s, name, (key, start + field.offset + k * field.size), field.size, field.kind)
+                if value is not None:
+                    yield name, value
+        for name, (function, size) in _LAUNCH.items():
+            value = self._field(s, name, self._call(s, function), size, "uint")
+            assert value is not None
+            yield name, value
+
+    def _field(self, s: State, name: str, pointer: tuple[Any, int], size: int, kind: str) -> Int | None:
+        cell = (s.memory.get(pointer[0]) or s.initial(pointer[0])).cells.get(pointer[1])
+        s.site = cell[2] if cell and cell[2] else s.site
+        s.run.places.setdefault(name, s.place)
+        value = memory.load(s, pointer, IrType("float" if kind == "float" else "int", size, size, size * 8))
+        missing = value.missing if type(value) is Partial else value
+        if type(missing) is Missing and not missing.reason:
+            defined = type(value) is Partial and value.defined
+            s.require("no_undefined_value", defined, f"`{name}` is given a value that was never set")
+        if kind == "float":
+            s.run.opaque[name] = "it is a float"
+            return None
+        actual, ideal = integers.read(s, value, size * 8, kind == "int")
+        if actual is not ideal:
+            known = f": it is {actual:,}, and not {ideal:,}" if type(actual) is type(ideal) is int else ""
+            site = value.site if type(value) is Wrapped else None
+            integers.unchanged(s, T.eq(actual, ideal), f"`{name}`{known}", site)
+        return actual

@@ -1,0 +1,55 @@
+"""The preconditions and invariants of a folder's settings, as terms."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from ...dtypes import DTYPES, SIZES
+from ...evaluate.frame import Frame
+from ...evaluate.host import evaluate
+from ...language.values import Tensor
+from ...symbolic import terms as T
+from ...symbolic.terms import Bool, Int, Term
+from ..calls import Call
+from ..code import OperatorCode
+from ..conditions import call_values, condition
+from ..ir import Inputs, Run
+
+
+def preconditions(code: OperatorCode, call: Call, inputs: Inputs) -> Bool:
+    """`call` gives the chip, the dtypes and the attributes. Its shapes and platform are those of `inputs`."""
+    stated = code.folder.settings.preconditions
+    values = {**call_values(code, call), **inputs.params} if stated else {}
+    return T.and_(*(_holds(code, name, text, inputs, values) for name, text in stated.items()))
+
+
+def invariants(code: OperatorCode, call: Call, run: Run) -> dict[str, Bool]:
+    stated = code.folder.settings.invariants
+    if not stated or run.accepts is False:
+        return {}
+    values = {**call_values(code, call), **run.inputs.params}
+    values.update({f"tiling.{name}": value for name, value in run.fields.items()})
+    return {name: _holds(code, name, text, run.inputs, values) for name, text in stated.items()}
+
+
+def _holds(code: OperatorCode, name: str, text: str, inputs: Inputs, values: Mapping[str, Int]) -> Bool:
+    """A condition that cannot be evaluated, as when it divides by zero, does not hold."""
+    stated = condition(name, text, tuple(values), code.folder.settings.file)
+    frame = _frame(inputs, {param: values[what] for param, what in stated.reads.items()})
+    evaluation = evaluate(stated.pack, frame, symbolic=True)
+    claims = [*evaluation.errors, *evaluation.invariants]
+    holds = T.and_(not evaluation.stopped, *(T.not_(claim.broken) for claim in claims))
+    whole = T.product(inputs.extents)
+    named = isinstance(whole, Term) and inputs.elements is not None
+    return T.Rewriter({whole: inputs.elements})(holds) if named else holds  # type: ignore[dict-item]
+
+
+def _frame(inputs: Inputs, params: Mapping[str, Int]) -> Frame:
+    extents = inputs.extents or (1,)
+    tensors = []
+    for k, (shape, dtype) in enumerate(zip(inputs.shapes, inputs.dtypes)):
+        dims = (*(1,) * (len(extents) - len(shape)), *shape)
+        repeated = tuple(x is not whole and T.and_(T.eq(x, 1), T.lt(1, whole)) for x, whole in zip(dims, extents))
+        known = dtype if dtype in SIZES else "uint8"
+        tensors.append(Tensor(k, dims, repeated, len(shape), DTYPES.index(known), SIZES[known]))
+    return Frame.around(extents, tensors, params)

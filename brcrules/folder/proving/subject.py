@@ -1,0 +1,225 @@
+"""An operator's host, on a space, as a subject for the prover."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from ...case import Case, Shape, broadcast_shape
+from ...chips import CORES, FITS_CHIP, UB
+from ...engine.obligations import Obligation, Problem, Setting, Task, Topic
+from ...errors import BrcError
+from ...prover.subject import UNREACHED, Example, Seen
+from ...symbolic import terms as T
+from ...symbolic.terms import Bool
+from ..calls import Call
+from ..code import OperatorCode
+from ..definition import ChipConfig
+from ..ir import Inputs, Run, SymbolicHost
+from ..ir.point import AtPoint, NoValueHere
+from ..space import FolderSpace
+from .claims import GAP, NO_CRASH, SAYS, WRAPS, Demand, at_some_turn, demands
+from .regions import HostRegion, case_of, regions
+from .stated import invariants
+
+PLANNED = "<a plan>"
+_STOPS = ("no_division_by_zero", NO_CRASH, FITS_CHIP)  # after these no wrong plan is made
+
+
+@dataclass(frozen=True, eq=False)
+class Followed:
+    """A region's run, and what is asked of it."""
+
+    run: Run
+    demands: list[Demand]
+
+    @cached_property
+    def _faults(self) -> list[tuple[Demand, Bool]]:
+        return [(demand, at_some_turn(demand.broken, self.run.turns)) for demand in self.demands]
+
+    def broken_at(self, point: AtPoint) -> list[Demand]:
+        """What one case breaks, up to its first fatal fault."""
+        broken = []
+        for demand, condition in self._faults:
+            if point.of(condition):
+                broken.append(demand)
+                if demand.fatal:
+                    break
+        return broken
+
+    @cached_property
+    def outline(self) -> tuple[Any, ...]:
+        """Two regions with the same outline need one proof. The shapes count only if something looks at them."""
+        inputs = self.run.inputs
+        asked = [(demand.topic, demand.broken) for demand in self.demands]
+        roots = [self.run.accepts, *(broken for _, broken in asked)]
+        general = {inputs.elements, *inputs.params.values()}
+        shaped = any(T.depends_on(root, x) for x in inputs.unknowns if x not in general for root in roots)
+        return (inputs.elements, *general, self.run.accepts, *asked, *((inputs.shapes, inputs.facts) if shaped else ()))
+
+
+class HostSubject:
+    """Every region is run at once, by the `deadline` in CPU time. `hosts` has one for each chip of the space."""
+
+    def __init__(
+        self,
+        code: OperatorCode,
+        space: FolderSpace,
+        hosts: Mapping[ChipConfig, SymbolicHost],
+        deadline: float,
+        chosen: Callable[[HostRegion], bool] = lambda _: True,
+    ) -> None:
+        self.code, self.space, self.hosts, self.most = code, space, hosts, space.max_elements
+        self.regions = list(filter(chosen, regions(code, space)))
+        self.settled: set[Topic] = set()  # refuted already, so that the prover need not look at them
+        self._by_key = {self._key_of(region): region for region in self.regions}
+        self.followed: dict[Inputs, Followed] = {}
+        self._follow(deadline)
+        distinct: dict[object, HostRegion] = {}
+        for region in self.regions:
+            distinct.setdefault(self.followed[region.inputs].outline, region)
+        self._distinct = list(distinct.values())
+
+    def up_to(self, elements: int, claim: str) -> HostSubject:
+        """The smaller cases of those regions in which the claim may fail."""
+        asked = (
+            r for r in self._distinct if any(self.rests_on(claim, d.topic) for d in self.followed[r.inputs].demands)
+        )
+        keys, space = set(map(self._key_of, asked)), replace(self.space, max_elements=elements)
+        deadline = next(iter(self.hosts.values())).solver.deadline
+        return HostSubject(self.code, space, self.hosts, deadline, lambda region: self._key_of(region) in keys)
+
+    def _key_of(self, region: HostRegion) -> tuple[object, ...]:
+        return self._key(region.chip.platform.chip, region.dtypes, region.inputs.shapes, region.empty)
+
+    def _follow(self, deadline: float) -> None:
+        stated = self.code.folder.settings.invariants
+        places = {name: self.code.folder.setting_place(name) for name in stated}
+        for name in stated.keys() & SAYS.keys():
+            raise BrcError(f"{places[name]}: `{name}` is a built-in claim, so an invariant needs another name")
+        given_up = None
+        for region in self.regions:
+            if given_up:  # what is too much at one rank is so at the next
+                run = Run(region.inputs, gaps=[given_up])
+            else:
+                host = self.hosts[region.chip.platform.chip]
+                run = host.run(region.inputs, self.space.attributes, deadline - time.process_time())
+                given_up = replace(run.gaps[-1], guard=()) if run.given_up else None
+            call = Call((), region.dtypes, region.chip.platform, self.space.attributes)
+            self.followed[region.inputs] = Followed(run, demands(run, invariants(self.code, call, run), places))
+
+    @staticmethod
+    def _key(chip: ChipConfig, dtypes: object, shapes: Sequence[Sequence[object]], empty: bool) -> tuple[object, ...]:
+        return chip, dtypes, tuple(map(len, shapes)), empty
+
+    @cached_property
+    def claims(self) -> list[str]:
+        """`no_crash` is a claim only of a host that has some way to abort."""
+        aborts = any(demand.topic.claim == NO_CRASH for one in self.followed.values() for demand in one.demands)
+        return [*self.code.folder.settings.invariants, *(name for name in SAYS if aborts or name != NO_CRASH)]
+
+    def domains(self) -> Sequence[HostRegion]:
+        return self._distinct
+
+    def usual_domains(self) -> Iterator[Sequence[HostRegion]]:
+        """Tensors that are not empty: first on a whole chip, and then on any part of one."""
+        full = [region for region in self._distinct if not region.empty]
+        whole = [region.on_the_whole_chip() for region in full]
+        if any(region.pinned for region in whole):
+            yield whole
+        if full and len(full) < len(self._distinct):
+            yield full
+
+    def problem(self, domain: Any, wanted: Callable[[Topic], bool]) -> Problem:
+        followed = self.followed[domain.inputs]
+        tasks = [Task(demand.topic, demand.obligation) for demand in followed.demands]
+        tasks = [task for task in tasks if task.topic and task.topic not in self.settled and wanted(task.topic)]
+        if followed.run.accepts is not False:
+            tasks.append(
+                Task(Topic(UNREACHED, PLANNED), Obligation("no case is taken", (), T.not_(followed.run.accepts)))
+            )
+        return Problem(self.setting(domain), tasks)
+
+    def setting(self, region: HostRegion) -> Setting:
+        pins = [T.eq(unknown, value) for unknown, value in region.pinned]
+        return Setting([*region.inputs.facts, *pins], given=pins)
+
+    def rests_on(self, claim: str, topic: Topic) -> bool:
+        """Past a gap nothing is known, and past undefined behaviour the compiled code goes on with any value."""
+        undefined = topic.claim in SAYS and topic.claim not in _STOPS and topic.part != WRAPS
+        return topic.claim in (claim, GAP) or undefined
+
+    def needs_simulation(self, claim: str) -> bool:
+        return False
+
+    def located(self, call: Call) -> tuple[Followed, AtPoint] | None:
+        """The run that covers a call, and the call as a point of it; None if the call is outside the space."""
+        free = [call.shapes[k] for k in self.space.free]
+        key = self._key(call.platform.chip, call.dtypes, call.shapes, any(0 in shape for shape in free))
+        if (region := self._by_key.get(key)) is None:
+            return None
+        inputs, case = region.inputs, call.case()
+        values = inputs.values(case)
+        point = AtPoint(values)
+        inside = all(x.is_bool or x.lo <= value <= x.hi for x, value in values.items())
+        if inside and inputs.case(values).shapes == call.shapes and point.meets((*inputs.facts, *inputs.assumed)):
+            return self.followed[inputs], point
+        return None
+
+    def observe(self, examples: Iterable[Example], simulated: int = 0) -> Iterator[Seen]:
+        """On the terms, which is far quicker than a process. What is reported is then replayed natively."""
+        for example in examples:
+            seen = Seen(work=1000)
+            try:
+                if found := self.located(self.code.call(example.case)):
+                    followed, point = found
+                    broken = followed.broken_at(point)
+                    seen.broken = {demand.topic: demand.says for demand in reversed(broken)}
+                    seen.work += 200 * len(followed.demands) + 5000 * len(followed.run.turns)
+                    if not any(demand.fatal for demand in broken) and point.of(followed.run.accepts):
+                        seen.reached.add(PLANNED)
+            except NoValueHere:
+                seen.work *= 100
+            yield seen
+
+    def extents(self, case: Case) -> Shape:
+        return broadcast_shape([(), *(case.shapes[k] for k in self.space.free)])
+
+    def size(self, case: Case) -> tuple[int, int]:
+        extents = self.extents(case)
+        return len(extents), math.prod(filter(None, extents))
+
+    def reshaped(self, case: Case, back: int, change: Callable[[int], Shape]) -> Case:
+        """The case with one axis, counted from the last, changed in each free input that has it."""
+        shapes = list(case.shapes)
+        for k in self.space.free:
+            if (at := len(shapes[k]) - back) >= 0:
+                shapes[k] = (*shapes[k][:at], *change(shapes[k][at]), *shapes[k][at + 1 :])
+        return replace(case, shapes=tuple(shapes))
+
+    def smaller(self, case: Case) -> Iterator[Case]:
+        extents = self.extents(case)
+        if len(extents) > 1 and not self.space.broadcast:
+            flat = (*(1,) * (self.space.rank[0] - 1), math.prod(extents))
+            shapes = tuple(self.space.fixed.get(k, flat) for k in range(self.space.inputs))
+            yield from [replace(case, shapes=shapes)] if len(flat) < len(extents) else []
+        for back in range(1, len(extents) + 1):
+            yield self.reshaped(case, back, lambda _: ())
+        for sizes in zip(*((1, 2, math.isqrt(n), n // 2, n * 7 // 8, n - 1) for n in reversed(extents))):
+            for back, size in enumerate(sizes, 1):
+                if 0 < size < extents[-back]:
+                    yield self.reshaped(case, back, lambda n, size=size: (min(n, size),))  # type: ignore[misc]
+
+    def plainer(self, case: Case) -> Iterator[Case]:
+        """The whole chip, and the first of the operator's dtypes."""
+        call = self.code.call(case)
+        chip = next(chip for chip in self.space.chips if chip.platform.chip == call.platform.chip)
+        for name, usual in ((CORES, chip.cores[1]), (UB, chip.ub[1])):
+            if case.params[name] != usual:
+                yield replace(case, params={**case.params, name: usual})
+        for dtypes in chip.combinations[: chip.combinations.index(call.dtypes)]:
+            yield case_of(replace(call, dtypes=dtypes))
