@@ -38,6 +38,12 @@ _USUAL = ["kernel_operator.h", "kernel_tiling/kernel_tiling.h", "ascendc/host_ap
 _USUAL += ["adv_api/pad/broadcast.h"]
 _USUAL += [f"adv_api/math/{name}.h" for name in "atan axpy cos erf erfc exp fmod log power sin".split()]  # noqa: SIM905
 _OF_OPBASE = [f"{top}op_kernel/{name}_util.h" for top in ("", "op_common/") for name in ("math", "platform")]
+# Some kernels count on the toolkit to include these. Others take their names, so they come only when one is missed.
+_STANDARD_HEADERS = "".join(f"#include <{name}>\n" for name in ("algorithm", "cfloat", "climits", "cstdio", "math.h"))
+_OF_THE_STANDARD = re.compile(
+    r"'std'|'(INFINITY|NAN|(FLT|DBL|U?INT|M)_\w+|[a-z]\w*)' (was not declared|does not name|that depend)"
+    r"|(undeclared identifier|unknown type name) '"
+)
 _NOT_FOUND = re.compile(r"error: (?:(\S+): No such file or directory|'(.+)' file not found)")
 
 
@@ -67,6 +73,7 @@ class KernelBuilder:
 
     def __init__(self, folder: Folder, entry: KernelEntry) -> None:
         self.folder, self.entry = folder, entry
+        self._standard = ""
         self._empty = dict.fromkeys(_USUAL, "")  # these hide CANN's own, should the user's --include lead there
         self._last = dict.fromkeys(_OF_OPBASE, f'#include "{HEADER.parent}/opbase_helpers.h"\n')
         for path in (folder.root / "op_kernel").rglob("*.*"):
@@ -75,16 +82,18 @@ class KernelBuilder:
                 self._last.update((name, "") for name in names if _OF_CANN.match(name) and ".." not in name)
 
     def library(self, text: str, raw_pointers: bool) -> Path:
-        source = generated("variant.cpp", text)
         flags = _compiler_flags(raw_pointers)
         flags += precompiled(HEADER, flags)
         while True:
+            source = generated("variant.cpp", self._standard + text)
             search = [f"-I{self.entry.source.parent}", *self.folder.flags(stub_includes(self._empty))]
             last = stub_includes({os.path.normpath(f"a/b/c/{name}"): text for name, text in self._last.items()})
             try:
                 compiled = compile_object(source, [*flags, *search, f"-I{last}/a/b/c"], self.folder)
             except CompileError as error:
-                if not self._supply(error.log):
+                if not self._standard and _OF_THE_STANDARD.search(error.message):
+                    self._standard = _STANDARD_HEADERS
+                elif not self._supply(error.log):
                     raise
                 continue
             # The runtime's process has the standard libraries already, and not linking them saves most of the time.

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import codecs
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,8 +20,14 @@ _ENTRY = re.compile(
     r"(?:template\s*<(?P<template>[^;{}#]*?)>\s*)?(?:extern\s*\"C\"\s*)?(?:(?:__\w+|static|inline)\s+)*"
     r"(?P<mark>__global__)[^;{}]*?\bvoid\s+(?P<name>\w+)\s*\((?P<parameters>[^)]*)\)"
 )
+_FOR_TESTS_ONLY = re.compile(
+    r"#\s*if(def\s+|\s+defined[\s(]*)(__CCE_[KU]T_TEST__|ASCENDC_CPU_DEBUG)[ )\r]*\n.*?#\s*(else|elif|endif)", re.S
+)
+_LAUNCH = re.compile(rb"\b\w+\s*(<[^<>;]*>\s*)?<<<[^;]*>>>[^;]*;")
+_C_LINKAGE = re.compile(rb'extern[ \t]*"C"(?=\s*(__\w+\s+)*__global__)')
 _DEFAULT_STRUCT = re.compile(r"REGISTER_TILING_DEFAULT\s*\(([^()]+)\)")
 _KEYED_STRUCT = re.compile(r'REGISTER_TILING_FOR_TILINGKEY\s*\(\s*"([^"]*)"\s*,([^()]+)\)')
+_WITHOUT_BFLOAT16 = (1001, 2002)
 # What the device's compiler defines for each architecture, besides __NPU_ARCH__.
 _COMPILER_MACROS = {
     1001: (100, "__DAV_C100__"),
@@ -49,7 +57,7 @@ class KernelEntry:
 def find_entry(folder: Folder, chip: ChipConfig) -> KernelEntry:
     source = folder.kernel_source(chip)
     for path in (source, *sorted(source.parent.rglob("*.h"))):
-        code = code_of(path)
+        code = _FOR_TESTS_ONLY.sub(lambda match: "\n" * match[0].count("\n"), code_of(path))
         if matches := list(_ENTRY.finditer(code)):
             wanted = chip.op_interface or source.stem.removesuffix("_apt")
             match = next((one for one in matches if one["name"] == wanted), matches[0])
@@ -68,6 +76,8 @@ def variant_text(
     """The source of one variant. `structs` declares those that the host made, and `struct` is the one that it sent."""
     version, macro = _COMPILER_MACROS.get(arch, (arch // 10, "__DAV_VEC__"))
     macros = {"__NPU_ARCH__": arch, "__CCE_AICORE__": version, macro: 1, "BRC_TILING_KEY": f"{key}UL"}
+    if arch in _WITHOUT_BFLOAT16:
+        macros["bfloat16_t"] = "bfloat16_t"  # kernels for these chips declare the type unless it is a macro
     for port, dtype in zip((*definition.inputs, *definition.outputs), (*dtypes.inputs, *dtypes.outputs)):
         name = port.name.upper()
         macros[f"DTYPE_{name}"] = ELEMENT_TYPES[dtype].cpp
@@ -77,8 +87,19 @@ def variant_text(
     lines += ["#if 0"]
     for condition, name in (*entry.structs, ("1", struct.rpartition("::")[2])):
         lines += [f"#elif {' '.join(condition.split())}", f"#define BRC_TILING_STRUCT {' '.join(name.split())}"]
-    lines += ["#endif", structs, f"#include <{entry.source.name}>", *_launcher(entry)]
+    lines += ["#endif", structs, _as_cpp(entry.source), *_launcher(entry)]
     return "\n".join(lines) + "\n"
+
+
+def _as_cpp(source: Path) -> str:
+    """The kernel's file on its own lines, without what a C++ compiler would refuse.
+
+    That is a launch with `<<< >>>`, and C linkage for an entry that has the name of a function of the C library.
+    """
+    text = _C_LINKAGE.sub(b"", read_source(source).removeprefix(codecs.BOM_UTF8))
+    text = _LAUNCH.sub(lambda match: b";" + b"\n" * match[0].count(b"\n"), text) if b"<<<" in text else text
+    name = re.sub(r'[\\"]', r"\\\g<0>", str(source)).replace("\n", "\\n")
+    return f'#line 1 "{name}"\n{os.fsdecode(text)}\n\n#line 1 "launcher"'
 
 
 def _launcher(entry: KernelEntry) -> list[str]:

@@ -69,6 +69,7 @@ KINDS = {
     "written_twice": FindingKind("written_once", BROKEN_RULE),
     "rewritten": FindingKind("written_once", BROKEN_RULE, "strict"),
     "wrong_value": FindingKind("reads_match_broadcast", WRONG_RESULT),
+    "special_values": FindingKind("reads_match_broadcast", BROKEN_RULE, "strict"),
     "wrong_source": FindingKind("reads_match_broadcast", WRONG_RESULT),
     "limit": FindingKind("instruction_limits", STRAY_ACCESS),
     "not_on_chip": FindingKind("instruction_limits", STRAY_ACCESS),
@@ -87,6 +88,7 @@ KINDS = {
     "left_allocated": FindingKind("queues_balanced", BROKEN_RULE, "strict"),
     "flag_left_set": FindingKind("queues_balanced", BROKEN_RULE, "strict"),
 }
+_HARMLESS = ("ub_capacity", "not_on_chip")
 
 
 def make_fault(kind: str, where: str, message: str, strict: bool, **details: Any) -> Fault:
@@ -95,8 +97,10 @@ def make_fault(kind: str, where: str, message: str, strict: bool, **details: Any
     return Fault(meaning.claim, kind, where, message, severity, {"rank": meaning.rank, **details})
 
 
-def is_fault(finding: Record, strict: bool) -> bool:
-    return make_fault(finding["finding"], "", "", strict).severity == "fault"
+def has_faults(findings: Sequence[Record]) -> bool:
+    """Whether any is a fault that could explain a wrong output."""
+    kinds = (KINDS[finding["finding"]] for finding in findings if finding["finding"] not in _HARMLESS)
+    return any(kind.severity == "fault" for kind in kinds)
 
 
 class Locator:

@@ -15,7 +15,7 @@ import numpy as np
 from ...case import Shape
 from ..calls import Tiling
 from .bench import Bench, Outcome, types_of
-from .findings import is_fault
+from .findings import has_faults
 from .runner import Record
 
 _FEW_ELEMENTS = 1 << 24  # up to which every core simply runs whole
@@ -30,10 +30,7 @@ def trace(bench: Bench, tiling: Tiling) -> Outcome:
     whole = list(every[-1:])
     outcome = _traced(bench, tiling, whole)
     for choose in (_neighbours, lambda _: list(every)):
-        faulty = any(
-            is_fault(finding, False) for finding in outcome.reply.findings if finding["finding"] != "ub_capacity"
-        )
-        if faulty or not outcome.reply.complete or not _ends_short(outcome, whole):
+        if has_faults(outcome.reply.findings) or not outcome.reply.complete or not _ends_short(outcome, whole):
             break
         if not set(more := choose(outcome)) <= set(whole):
             whole = sorted({*whole, *more})

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -57,6 +57,14 @@ class InputRows:
         self.enough = len(start)  # elements, for a run to meet every row twice
         self.sequence = np.concatenate([start, _scrambled()[len(start) :] % self.rows]).astype("uint16")
         self._choices = [self.sequence // weight % n for n, weight in zip(self.counts, self.weights)]
+
+    @cached_property
+    def finite(self) -> Array:
+        """For each row, whether it holds neither an infinity nor a NaN."""
+        finite, rows = np.ones(self.rows, bool), np.arange(self.rows)
+        for element, values, weight in zip(self.types, self.values, self.weights):
+            finite &= np.isfinite(element.decode(values))[rows // weight % len(values)]
+        return finite
 
     def fill(self, k: int, target: Array, start: int = 0) -> None:
         """Writes input k into `target`, of which the first `start` elements are there already."""

@@ -39,6 +39,8 @@ def _declared() -> frozenset[str]:
 
 def not_modelled(error: CompileError, folder: Folder) -> str:
     """What to tell the user, or nothing if the error is the kernel's own."""
+    if match := re.search(r"brcrules: (.* is not modelled)", error.message):
+        return match[1]
     line = folder.source_line(error.where)
     if (match := _NO_SUCH_FORM.search(error.message)) and match["name"] in _declared() and "AscendC" in error.log:
         return f"this form of `{match['name']}` is not modelled"

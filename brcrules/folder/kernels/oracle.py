@@ -31,6 +31,7 @@ class Mismatch:
     found: str
     expected: str
     because: str
+    only_special: bool = False  # every wrong element has an infinity or a NaN among its inputs
 
 
 @dataclass
@@ -55,18 +56,21 @@ class Reference:
             table, period = self.tables[k], self._periods[k]
             if table is None or period is None or len(outputs[k]) != math.prod(out):
                 continue
-            first, count = None, 0
+            first, count, only_special = None, 0, True
             for at in range(0, len(outputs[k]), PERIOD):
                 found = outputs[k][at : at + PERIOD]
-                expected = period[: len(found)] if rows is None else table[rows[at : at + PERIOD]]
-                if not (agree := element.agree(found, expected)).all():
+                own = self.rows.sequence[: len(found)] if rows is None else rows[at : at + PERIOD]
+                agree = element.agree(found, period[: len(found)] if rows is None else table[own])
+                if not agree.all():
                     first = at + int(agree.argmin()) if first is None else first
                     count += len(found) - int(agree.sum())
+                    only_special = only_special and not self.rows.finite[own[~agree]].any()
             if first is not None:
                 row = int(self.rows.sequence[first % PERIOD] if rows is None else rows[first])
                 given = ", ".join(one.show(self.rows.of_row(j, row), 0) for j, one in enumerate(self.rows.types))
                 because = f"the kernel itself gives elsewhere for the inputs ({given})"
-                return Mismatch(k, first, count, element.show(outputs[k], first), element.show(table, row), because)
+                shown = element.show(outputs[k], first), element.show(table, row)
+                return Mismatch(k, first, count, *shown, because, only_special)
         return None
 
 
@@ -95,7 +99,7 @@ def find_reference(bench: Bench, call: Call, rows: InputRows, kept: Sequence[int
         reference = _tabulate(tiling, outcome, rows)
         if all(table is None for table in reference.tables):
             return Reference(rows, (), "no output has the shape of the inputs; name a `golden` function")
-        if reference.mismatch(tiling, outcome.outputs):
+        if (wrong := reference.mismatch(tiling, outcome.outputs)) and not wrong.only_special:
             why = _NOT_ELEMENTWISE
         elif not outcome.reply.has("ub_write_oob", "gm_read_oob", "write_race"):
             return _unless_constant(reference)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from ..host import Host
 from ..sources import Folder
 from . import huge
 from .bench import OTHER_JUNK, Bench, CannotRun, Outcome, types_of
-from .findings import Locator, is_fault
+from .findings import Locator, has_faults
 from .golden import Golden
 from .inputs import InputRows
 from .oracle import Mismatch, Reference, broadcast_shape, find_reference
@@ -136,9 +137,11 @@ class Kernels:
             mismatch, why = reference.mismatch(tiling, outcome.outputs), reference.why_unjudged
             if broadcast_shape(tiling.call.shapes, rows) is None:
                 why = "the inputs do not broadcast; name a `golden` function"
-        unexplained = not any(is_fault(finding, False) for finding in findings)
+        unexplained = not has_faults(findings)
         if mismatch:
-            findings.append(self._at_element("wrong_value", tiling, outcome, mismatch))
+            # Two paths through a kernel often differ on these, and no offset is wrong for them alone.
+            kind = "special_values" if mismatch.only_special and unexplained else "wrong_value"
+            findings.append(self._at_element(kind, tiling, outcome, mismatch))
         if unexplained and (mismatch or why and tiling.call.elements <= _RUN_TWICE):
             findings += self._undefined(tiling, rows, outcome)
         return why
@@ -172,20 +175,17 @@ class Kernels:
         rows = self._rows_of(tiling.call.dtypes)
         reference, out = self._reference(tiling.call, rows), broadcast_shape(tiling.call.shapes, rows)
         outcome = huge.trace(self._bench, tiling)
-        elementwise = out and not reference.why_unjudged and reference.tables[0] is not None
-        if (
-            out
-            and elementwise
-            and outcome.reply.complete
-            and (wrong := next(huge.wrong_sources(tiling, outcome, out), None))
-        ):
-            outcome.reply.findings.append({**self._bench.writer(outcome.output_tensors[0], wrong["byte"]), **wrong})
+        is_elementwise = not reference.why_unjudged and reference.tables[0] is not None
+        findings = outcome.reply.findings
+        if out and is_elementwise and outcome.reply.complete and not has_faults(findings):
+            for wrong in islice(huge.wrong_sources(tiling, outcome, out), 1):
+                findings.append({**self._bench.writer(outcome.output_tensors[0], wrong["byte"]), **wrong})
         _reword(outcome.reply.findings)
         return outcome
 
     def _summary(self, found: tuple[Outcome, str] | Fault) -> KernelRun:
         if isinstance(found, Fault):
-            return KernelRun((found,), found.severity == "fault", why_unjudged="the kernel was not run")
+            return KernelRun((found,), why_unjudged="the kernel was not run")
         outcome, why = found
         reply, launch = outcome.reply, outcome.launch
         faults = [self._locator.fault(outcome.library, finding, launch.tensors) for finding in reply.findings]
@@ -204,6 +204,7 @@ class Kernels:
             "instructions": calls,
             "gm_read": reply.end.get("read", 0),
             "gm_written": reply.end.get("written", 0),
+            "read_up_to": reply.end.get("read_up_to", [])[: len(self.definition.inputs)],
         }
         if not launch.with_data:
             figures = {"cores_run_whole": sum(reach["finished"] for reach in reply.reaches)}

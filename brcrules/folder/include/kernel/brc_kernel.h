@@ -12,6 +12,7 @@
 #include "pipes.h"
 #include "rearranging.h"
 #include "reductions.h"
+#include "register_moves.h"
 #include "registers.h"
 #include "scalars.h"
 #include "selecting.h"

@@ -123,12 +123,13 @@ void SetMaskRegister(LaneMask mask);
 }  // namespace brc
 
 // Declares a call under each list of template arguments that the manual uses: types, options, a config object.
-#define BRC_CALL(...)                                                                                         \
-    template <typename T = void, auto... options>                                                             \
-    __VA_ARGS__ template <typename T, typename U, auto... options>                                            \
-    __VA_ARGS__ template <typename T, const auto& config, brc::IfConfig<decltype(config)> = 0, auto... options> \
-    __VA_ARGS__ template <typename T, bool, const auto& config, brc::IfConfig<decltype(config)> = 0, auto... options> \
-    __VA_ARGS__
+// clang-format off
+#define BRC_CALL(...)                                                                                                 \
+    template <typename T = void, auto... options> __VA_ARGS__                                                         \
+    template <typename T, typename U, auto... options> __VA_ARGS__                                                    \
+    template <typename T, const auto& config, brc::IfConfig<decltype(config)> = 0, auto... options> __VA_ARGS__       \
+    template <typename T, bool, const auto& config, brc::IfConfig<decltype(config)> = 0, auto... options> __VA_ARGS__
+// clang-format on
 
 // The parameters of a call's repeated form, and what they come to.
 #define BRC_REPEATS(Params) brc::LaneMask mask, brc::Checked<uint8_t> times, const Params &params

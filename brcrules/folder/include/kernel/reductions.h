@@ -28,30 +28,30 @@ void ReduceLanes(const Reduction& reduction, const Local& dst, const Local& src,
 }  // namespace brc
 
 namespace AscendC {
-#define BRC_REDUCE_ALL(Name, fold)                                                                                   \
-    BRC_CALL(void Name(const brc::Local& dst, const brc::Local& src, const brc::Local& /*scratch*/, int32_t count,   \
-                       bool index = false) {                                                                         \
-        brc::ReduceLanes(brc::Reduction{#Name, fold, brc::FoldOver::All}.WithIndex(index), dst, src, count);         \
-    })                                                                                                               \
-    BRC_CALL(void Name(const brc::Local& dst, const brc::Local& src, const brc::Local& /*scratch*/,                  \
-                       brc::LaneMask mask, int32_t times, int32_t repeatStride, bool index = false) {                \
-        const brc::Repeats repeats{mask, true, times, {{}, {1, repeatStride}}};                                      \
-        brc::ReduceLanes(brc::Reduction{#Name, fold, brc::FoldOver::All}.WithIndex(index), dst, src, repeats);       \
+#define BRC_REDUCE_ALL(Name, fold)                                                                                 \
+    BRC_CALL(void Name(const brc::Local& dst, const brc::Local& src, const brc::Local& /*scratch*/, int32_t count, \
+                       bool index = false) {                                                                       \
+        brc::ReduceLanes(brc::Reduction{#Name, fold, brc::FoldOver::All}.WithIndex(index), dst, src, count);       \
+    })                                                                                                             \
+    BRC_CALL(void Name(const brc::Local& dst, const brc::Local& src, const brc::Local& /*scratch*/,                \
+                       brc::LaneMask mask, int32_t times, int32_t repeatStride, bool index = false) {              \
+        const brc::Repeats repeats{mask, true, times, {{}, {1, repeatStride}}};                                    \
+        brc::ReduceLanes(brc::Reduction{#Name, fold, brc::FoldOver::All}.WithIndex(index), dst, src, repeats);     \
     })
 
-#define BRC_REDUCE_REPEATS(Name, fold, usualOrder)                                                                   \
+#define BRC_REDUCE_REPEATS(Name, fold, usualOrder)                                                                    \
     BRC_CALL(void Name(const brc::Local& dst, const brc::Local& src, brc::LaneMask mask, brc::Checked<uint8_t> times, \
-                       int32_t dstStride, int32_t blockStride, int32_t repeatStride,                                 \
-                       ReduceOrder order = ReduceOrder::usualOrder) {                                                \
-        const CopyRepeatParams params(1, blockStride, 8, repeatStride);                                              \
-        brc::ReduceLanes({#Name, fold, brc::FoldOver::Repeat, order, dstStride}, dst, src, BRC_REPEATING);           \
+                       int32_t dstStride, int32_t blockStride, int32_t repeatStride,                                  \
+                       ReduceOrder order = ReduceOrder::usualOrder) {                                                 \
+        const CopyRepeatParams params(1, blockStride, 8, repeatStride);                                               \
+        brc::ReduceLanes({#Name, fold, brc::FoldOver::Repeat, order, dstStride}, dst, src, BRC_REPEATING);            \
     })
 
-#define BRC_REDUCE_PARTS(Name, fold, over)                                                                           \
+#define BRC_REDUCE_PARTS(Name, fold, over)                                                                            \
     BRC_CALL(void Name(const brc::Local& dst, const brc::Local& src, brc::Checked<uint8_t> times, brc::LaneMask mask, \
-                       int32_t dstStride, int32_t blockStride, int32_t repeatStride) {                               \
-        const CopyRepeatParams params(1, blockStride, 8, repeatStride);                                              \
-        brc::ReduceLanes({#Name, fold, over, ReduceOrder::ORDER_ONLY_VALUE, dstStride}, dst, src, BRC_REPEATING);    \
+                       int32_t dstStride, int32_t blockStride, int32_t repeatStride) {                                \
+        const CopyRepeatParams params(1, blockStride, 8, repeatStride);                                               \
+        brc::ReduceLanes({#Name, fold, over, ReduceOrder::ORDER_ONLY_VALUE, dstStride}, dst, src, BRC_REPEATING);     \
     })
 
 BRC_REDUCE_ALL(ReduceSum, brc::Fold::Sum)

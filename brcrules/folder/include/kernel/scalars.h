@@ -26,6 +26,9 @@ template <typename T, typename... None>
 T sqrt(T value, None... /*none*/) {
     return static_cast<T>(__builtin_sqrt(static_cast<double>(value)));
 }
+
+extern int64_t block_idx;
+extern int64_t block_num;
 }  // namespace builtins
 }  // namespace brc
 

@@ -2,6 +2,8 @@
 #ifndef BRC_KERNEL_THREADS_H
 #define BRC_KERNEL_THREADS_H
 
+#include "registers.h"
+#include "scalars.h"
 #include "system.h"
 
 struct dim3 {
@@ -41,6 +43,20 @@ void asc_vf_call(dim3 threads, Arguments&&... arguments) {
     }
 }
 
+// Without threads, the function is one of register-level calls.
+template <auto function, typename First, typename... Rest,
+          typename = std::enable_if_t<!std::is_same_v<std::decay_t<First>, dim3>>>
+void asc_vf_call(First&& first, Rest&&... rest) {
+    __VEC_SCOPE__ { function(first, rest...); }
+}
+
+namespace AscendC {
+template <auto function, typename... Arguments>
+void VF_CALL(Arguments&&... arguments) {
+    __VEC_SCOPE__ { function(arguments...); }
+}
+}  // namespace AscendC
+
 inline float __half2float(half value) { return value; }
 inline float __bfloat162float(bfloat16_t value) { return value; }
 inline half __float2half(float value) { return value; }
@@ -69,6 +85,47 @@ uint32_t GetThreadNum() {
     const uint32_t along[] = {blockDim.x, blockDim.y, blockDim.z};
     return along[axis];
 }
+
+#define BRC_THREAD_MATH(Name, builtin)                                                            \
+    template <typename T, typename... More>                                                       \
+    T Name(T value, More... more) {                                                               \
+        return static_cast<T>(builtin(static_cast<double>(value), static_cast<double>(more)...)); \
+    }
+BRC_THREAD_MATH(Exp, __builtin_exp)
+BRC_THREAD_MATH(Expm1, __builtin_expm1)
+BRC_THREAD_MATH(Log, __builtin_log)
+BRC_THREAD_MATH(Log1p, __builtin_log1p)
+BRC_THREAD_MATH(Log2, __builtin_log2)
+BRC_THREAD_MATH(Sqrt, __builtin_sqrt)
+BRC_THREAD_MATH(Pow, __builtin_pow)
+BRC_THREAD_MATH(Sin, __builtin_sin)
+BRC_THREAD_MATH(Cos, __builtin_cos)
+BRC_THREAD_MATH(Tan, __builtin_tan)
+BRC_THREAD_MATH(Tanh, __builtin_tanh)
+BRC_THREAD_MATH(Erf, __builtin_erf)
+BRC_THREAD_MATH(Floor, __builtin_floor)
+BRC_THREAD_MATH(Ceil, __builtin_ceil)
+BRC_THREAD_MATH(Rint, __builtin_rint)
+BRC_THREAD_MATH(Round, __builtin_round)
+BRC_THREAD_MATH(Trunc, __builtin_trunc)
+BRC_THREAD_MATH(Fma, __builtin_fma)
+#undef BRC_THREAD_MATH
+
+template <typename T>
+T Abs(T value) {
+    return brc::builtins::abs(value);
+}
+template <typename T>
+T Max(T a, T b) {
+    return Std::max(a, b);
+}
+template <typename T>
+T Min(T a, T b) {
+    return Std::min(a, b);
+}
+inline bool IsNan(float value) { return __builtin_isnan(value) != 0; }
+inline bool IsInf(float value) { return __builtin_isinf(value) != 0; }
+inline bool IsFinite(float value) { return __builtin_isfinite(value) != 0; }
 
 // Division by a constant, from its magic number and shift.
 template <typename T>

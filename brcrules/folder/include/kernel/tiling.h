@@ -92,6 +92,7 @@ constexpr int64_t C_FORMAT_ND = FORMAT_ND;
 
 namespace brc {
 constexpr int64_t undeclaredValue = -1;
+constexpr int64_t ofATensor = -2;  // in a list of dtypes: whichever an input or an output has
 enum KeyListing : uint8_t { keyRanges, keyList, keyRangesAndList, keyItself };
 
 // One template parameter: how many bits of the key it takes, and the values that they choose from.
@@ -102,7 +103,14 @@ struct KeyField {
 
     constexpr int64_t ValueAt(int64_t index) const {
         if (listing == keyItself) {
-            return index;
+            bool listsAny = false;
+            for (const int64_t value : declared) {
+                if (value == index) {
+                    return index;
+                }
+                listsAny = listsAny || value != ofATensor;
+            }
+            return listsAny ? undeclaredValue : index;
         }
         const int64_t* next = declared.begin();
         const int64_t ranges = listing == keyList ? 0 : *next++;
@@ -151,11 +159,13 @@ struct KeyDeclared {
 // clang-format off
 #define ASCENDC_TPL_UINT_DECL(name, bits, listing, ...) brc::KeyField{bits, listing, {__VA_ARGS__}}
 #define ASCENDC_TPL_BOOL_DECL(name, ...) brc::KeyField{1, brc::keyItself, {}}
-#define ASCENDC_TPL_DTYPE_DECL(name, ...) brc::KeyField{8, brc::keyItself, {}}
+#define ASCENDC_TPL_DTYPE_DECL(name, ...) brc::KeyField{8, brc::keyItself, {__VA_ARGS__}}
+#define ASCENDC_TPL_DATATYPE_DECL(name, ...) brc::KeyField{8, brc::keyItself, {}}
 // clang-format on
-#define ASCENDC_TPL_DATATYPE_DECL ASCENDC_TPL_DTYPE_DECL
-#define ASCENDC_TPL_FORMAT_DECL ASCENDC_TPL_DTYPE_DECL
-#define ASCENDC_TPL_KERNEL_TYPE_DECL ASCENDC_TPL_DTYPE_DECL
+#define ASCENDC_TPL_INPUT(position) brc::ofATensor
+#define ASCENDC_TPL_OUTPUT(position) brc::ofATensor
+#define ASCENDC_TPL_FORMAT_DECL ASCENDC_TPL_DATATYPE_DECL
+#define ASCENDC_TPL_KERNEL_TYPE_DECL ASCENDC_TPL_DATATYPE_DECL
 #define ASCENDC_TPL_SEL(...)
 #define ASCENDC_TPL_UI_RANGE brc::keyRanges
 #define ASCENDC_TPL_UI_LIST brc::keyList

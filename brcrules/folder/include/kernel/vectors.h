@@ -23,29 +23,29 @@ namespace AscendC {
 #define BRC_COUNT const brc::Extent &first = {}, const brc::Extent &second = {}
 #define BRC_COUNTED (second.given ? second : first)
 
-#define BRC_UNARY(Name, real, whole)                                                                   \
-    BRC_CALL(void Name(const brc::Local& dst, const brc::Local& a, BRC_COUNT) {                        \
-        brc::Lanewise(brc::Op::Name, dst, a, {}, {}, BRC_COUNTED);                                     \
-    })                                                                                                 \
-    BRC_CALL(void Name(const brc::Local& dst, const brc::Local& a, BRC_REPEATS(UnaryRepeatParams)) {   \
-        brc::Lanewise(brc::Op::Name, dst, a, {}, {}, BRC_REPEATING);                                   \
+#define BRC_UNARY(Name, real, whole)                                                                 \
+    BRC_CALL(void Name(const brc::Local& dst, const brc::Local& a, BRC_COUNT) {                      \
+        brc::Lanewise(brc::Op::Name, dst, a, {}, {}, BRC_COUNTED);                                   \
+    })                                                                                               \
+    BRC_CALL(void Name(const brc::Local& dst, const brc::Local& a, BRC_REPEATS(UnaryRepeatParams)) { \
+        brc::Lanewise(brc::Op::Name, dst, a, {}, {}, BRC_REPEATING);                                 \
     })
 
-#define BRC_BINARY(Name, real, whole)                                                                                \
-    BRC_CALL(void Name(const brc::Local& dst, const brc::Operand& a, const brc::Operand& b, BRC_COUNT) {             \
-        brc::Lanewise(brc::Op::Name, dst, a, b, {}, BRC_COUNTED);                                                    \
-    })                                                                                                               \
-    BRC_CALL(void Name(const brc::Local& dst, const brc::Operand& a, const brc::Operand& b,                          \
-                       BRC_REPEATS(BinaryRepeatParams)) { brc::Lanewise(brc::Op::Name, dst, a, b, {}, BRC_REPEATING); }) \
-    BRC_CALL(void Name(const brc::Local& dst, const brc::Operand& a, const brc::Operand& b,                          \
-                       BRC_REPEATS(UnaryRepeatParams), bool /*rounds*/ = false) {                                    \
-        brc::Lanewise(brc::Op::Name, dst, a, b, {}, BRC_REPEATING);                                                  \
-    })
+#define BRC_BINARY(Name, real, whole)                                                                               \
+    BRC_CALL(void Name(const brc::Local& dst, const brc::Operand& a, const brc::Operand& b, BRC_COUNT) {            \
+        brc::Lanewise(brc::Op::Name, dst, a, b, {}, BRC_COUNTED);                                                   \
+    })                                                                                                              \
+    BRC_CALL(                                                                                                       \
+        void Name(const brc::Local& dst, const brc::Operand& a, const brc::Operand& b,                              \
+                  BRC_REPEATS(BinaryRepeatParams)) { brc::Lanewise(brc::Op::Name, dst, a, b, {}, BRC_REPEATING); }) \
+    BRC_CALL(void Name(const brc::Local& dst, const brc::Operand& a, const brc::Operand& b,                         \
+                       BRC_REPEATS(UnaryRepeatParams),                                                              \
+                       bool /*rounds*/ = false) { brc::Lanewise(brc::Op::Name, dst, a, b, {}, BRC_REPEATING); })
 
 #define BRC_SCALAR BRC_BINARY
 #define BRC_UPDATE BRC_BINARY
 
-#define BRC_TERNARY(Name, real, whole)                                                                           \
+#define BRC_TERNARY(Name, real, whole)                                                                             \
     BRC_CALL(void Name(const brc::Local& dst, const brc::Operand& a, const brc::Operand& b, const brc::Operand& c, \
                        BRC_COUNT) { brc::Lanewise(brc::Op::Name, dst, a, b, c, BRC_COUNTED); })
 
@@ -84,11 +84,11 @@ void Truncate(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t cou
 inline void SetDeqScale(float scale) { brc::KeepDequantScale(scale); }
 
 // The device's choices of algorithm. They change no value here.
-#define BRC_ALGORITHMS(Name, ...)                        \
-    enum class Name##Algo : uint8_t { __VA_ARGS__ };     \
-    struct Name##Config {                                \
-        Name##Algo algo{};                               \
-        uint32_t iterationNum = 0;                       \
+#define BRC_ALGORITHMS(Name, ...)                 \
+    enum class Name##Algo : uint8_t{__VA_ARGS__}; \
+    struct Name##Config {                         \
+        Name##Algo algo{};                        \
+        uint32_t iterationNum = 0;                \
     }
 #define BRC_PRECISIONS \
     INTRINSIC, PRECISION_1ULP_FTZ_TRUE, PRECISION_1ULP_FTZ_FALSE, PRECISION_0ULP_FTZ_TRUE, PRECISION_0ULP_FTZ_FALSE

@@ -121,8 +121,8 @@ void CopyCount(End dst, End src, Checked<uint32_t> count) {
     const int64_t asked = Narrowed("count", count) * ElementBytes(dst);
     const int64_t bytes = asked / blockBytes * blockBytes;
     if (bytes != asked) {
-        Remark({"copy_rounded_down"}, "DataCopy is given %" PRId64 " bytes, and moves only whole blocks: %" PRId64, asked,
-               bytes);
+        Remark({"copy_rounded_down"}, "DataCopy is given %" PRId64 " bytes, and moves only whole blocks: %" PRId64,
+               asked, bytes);
     }
     if (!MovesNothing(1, asked) && bytes > 0) {
         Move(dst, src, {1, bytes, 0, 0});
@@ -145,8 +145,8 @@ void CopyBlocks(End dst, End src, const AscendC::DataCopyParams& blocks) {
 AscendC::DataCopyExtParams WidenBlocks(const AscendC::DataCopyParams& blocks) {
     core->call = "DataCopyPad";
     const bool gaps = blocks.blockCount > 1;
-    return {blocks.blockCount, Narrowed("blockLen", blocks.blockLen), gaps ? Narrowed("srcStride", blocks.srcStride) : 0,
-            gaps ? Narrowed("dstStride", blocks.dstStride) : 0, 0};
+    return {blocks.blockCount, Narrowed("blockLen", blocks.blockLen),
+            gaps ? Narrowed("srcStride", blocks.srcStride) : 0, gaps ? Narrowed("dstStride", blocks.dstStride) : 0, 0};
 }
 
 void CopyPadded(End dst, End src, const AscendC::DataCopyExtParams& blocks, const AscendC::DataCopyPadParams& padding,

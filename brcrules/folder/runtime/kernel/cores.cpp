@@ -11,6 +11,8 @@ namespace brc {
 Machine machine;
 Run run;
 Core* core = nullptr;
+int64_t builtins::block_idx = 0;
+int64_t builtins::block_num = 0;
 
 namespace {
 constexpr int64_t stackBytes = 1 << 20;
@@ -106,6 +108,8 @@ void ShowReach() {
 void Resume(Thread& next) {
     thread = &next;
     core = &next.state;
+    builtins::block_idx = core->index;
+    builtins::block_num = run.cores;
     const auto bottom = reinterpret_cast<int64_t>(next.stack);
     machine.stack = {bottom + guardBytes, bottom + stackBytes};
     std::copy(next.savedUb.begin(), next.savedUb.end(), ubMemory);

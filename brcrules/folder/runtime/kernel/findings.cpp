@@ -120,7 +120,8 @@ bool Within(const char* what, int64_t value, int64_t least, int64_t most) {
     if (value >= least && value <= most) {
         return true;
     }
-    Fault({"limit"}, "%s's %s is %" PRId64 ", and may be %" PRId64 " to %" PRId64, core->call, what, value, least, most);
+    Fault({"limit"}, "%s's %s is %" PRId64 ", and may be %" PRId64 " to %" PRId64, core->call, what, value, least,
+          most);
     return false;
 }
 

@@ -122,12 +122,12 @@ constexpr Row MakeRow(const char* name, Form form) {
             {LoopOf<Real, float>(), LoopOf<Real, double>(), LoopOf<Whole, int64_t>(), LoopOf<Whole, uint64_t>()}};
 }
 
-#define BRC_FORMULA(Name, formula)                                                                          \
-    struct Name {                                                                                           \
-        template <typename T>                                                                               \
+#define BRC_FORMULA(Name, formula)                                                                                 \
+    struct Name {                                                                                                  \
+        template <typename T>                                                                                      \
         static auto Of([[maybe_unused]] T a, [[maybe_unused]] T b, [[maybe_unused]] T c, [[maybe_unused]] T old) { \
-            return formula;                                                                                 \
-        }                                                                                                   \
+            return formula;                                                                                        \
+        }                                                                                                          \
     };
 #define BRC_UNARY(Name, real, whole) BRC_FORMULA(Real##Name, real) BRC_FORMULA(Whole##Name, whole)
 #define BRC_BINARY BRC_UNARY

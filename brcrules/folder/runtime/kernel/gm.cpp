@@ -43,7 +43,7 @@ Checkout CheckGm(uintptr_t address, int64_t bytes, Use use) {
         }
         StopCore();
     }
-    const GmTensor& tensor = run.tensors[index];
+    GmTensor& tensor = run.tensors[index];
     const auto start = static_cast<int64_t>(address - tensor.address);
     const Range touched{start, start + bytes};
     const Range allowed{0, tensor.bytes};
@@ -63,6 +63,7 @@ Checkout CheckGm(uintptr_t address, int64_t bytes, Use use) {
         Range& reach = (use == Use::Write ? core->wrote : core->read)[index];
         if (!reach.Holds(inside)) {
             reach = reach.Joined(inside);
+            tensor.readUpTo = std::max(tensor.readUpTo, use == Use::Read ? inside.end : 0);
             machine.progress = machine.progress + 1;
         }
     }
@@ -153,7 +154,8 @@ void Accumulate(uint8_t* to, const uint8_t* from, int64_t bytes) {
 void ReserveGm() {
     // Nothing is ever stored here, so this takes addresses and no memory. Take fewer where there are fewer.
     for (; gmShift > 24; --gmShift) {
-        void* start = mmap(nullptr, mostTensors << gmShift, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        void* start =
+            mmap(nullptr, mostTensors << gmShift, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (start != MAP_FAILED) {
             gmStart = reinterpret_cast<uintptr_t>(start);
             return;

@@ -64,6 +64,10 @@ Walk::Walk(const Extent& extent, int64_t widestBytes)
     : repeats_(extent.repeats), perRepeat_(repeatBytes / widestBytes), pieces_(sharedPieces) {
     pieces_.clear();
     if (repeats_ == nullptr) {
+        // A call with a count leaves every lane of the mask register on.
+        if (core->maskMode == AscendC::MaskMode::NORMAL) {
+            core->mask = {UINT64_MAX, UINT64_MAX};
+        }
         if (Within("count", extent.count, 0, machine.limits.count) && extent.count > 0) {
             pieces_.push_back({0, 0, extent.count});
         }

@@ -137,6 +137,16 @@ void LoadChunk(std::array<Lane, chunkLanes>& chunk, const Source& source, int64_
 const char* NameOf(Op op);
 void Compute(Op op, Target target, std::array<Source, 3> sources, int64_t count);
 
+// reductions.cpp. A result so far, and the lane that it came from.
+struct Folded {
+    double value;
+    int64_t index;
+};
+void FoldIn(Folded& folded, Folded next, Fold fold);
+
+// rearranging.cpp. Interleave, or with `apart` its inverse. Each pair is taken as one row of twice `count` lanes.
+void WeaveRows(std::array<uint8_t*, 2> to, std::array<uint8_t*, 2> from, int64_t size, int64_t count, bool apart);
+
 // selecting.cpp. One flag for each lane.
 void CompareFlags(uint8_t* flags, Source a, Source b, AscendC::CMPMODE mode, int64_t count);
 }  // namespace brc

@@ -61,10 +61,11 @@ enum class Role : char { Input = 'i', Output = 'o', Both = 'b', Cleared = 'c', W
 struct GmTensor {
     Role role;
     int64_t bytes;
-    uintptr_t address;              // as the kernel sees it
-    uint8_t* data = nullptr;        // null when the run has no data
-    std::vector<uint8_t> ownCopy;   // of an input, once the kernel writes to it
+    uintptr_t address;                   // as the kernel sees it
+    uint8_t* data = nullptr;             // null when the run has no data
+    std::vector<uint8_t> ownCopy;        // of an input, once the kernel writes to it
     std::map<int64_t, Written> written;  // by start
+    int64_t readUpTo = 0;
 };
 
 enum class Holder : uint8_t { Nobody, Kernel, Queue };
@@ -73,7 +74,7 @@ struct Buffer {
     Range range;
     Site site;  // line 0 for a tensor that was placed by its address
     Holder holder = Holder::Nobody;
-    bool live = true;     // not dropped by a Reset
+    bool live = true;  // not dropped by a Reset
     int32_t pool = pipePool;
     Trail lastCall{};  // the AllocTensor or EnQue that gave it its holder
 };
@@ -111,6 +112,7 @@ struct Core {
 
     AscendC::MaskMode maskMode = AscendC::MaskMode::NORMAL;
     std::array<uint64_t, 2> mask{UINT64_MAX, UINT64_MAX};
+    std::array<uint8_t, 16> compared{};  // the compare register
     Atomic atomic = Atomic::None;
     Type atomicType = Type::Other;
     float dequantScale = 1;
@@ -139,7 +141,7 @@ struct Run {
     bool withData = true;
     std::set<int32_t> wholeCores;
     std::vector<GmTensor> tensors;
-    std::vector<uint8_t*> arguments;  // the tiling data's address is the last
+    std::vector<uint8_t*> arguments;    // the tiling data's address is the last
     std::vector<uint64_t> launchBlock;  // the same addresses, followed by the tiling data
 
     bool broken = false;  // a core was stopped by a fault, so the outputs mean nothing

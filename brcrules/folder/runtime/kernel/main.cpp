@@ -179,6 +179,11 @@ void AnswerRun() {
     for (const auto& [call, count] : run.calls) {
         std::fprintf(machine.replies, R"(%s["%s", %)" PRId64 "]", std::exchange(separator, ", "), call, count);
     }
+    separator = "";
+    std::fputs(R"(], "read_up_to": [)", machine.replies);
+    for (const GmTensor& tensor : run.tensors) {
+        std::fprintf(machine.replies, "%s%" PRId64, std::exchange(separator, ", "), tensor.readUpTo);
+    }
     std::fputs("]}\n", machine.replies);
 }
 

@@ -194,7 +194,8 @@ void ConvertChunk(uint8_t* to, Type toType, const uint8_t* from, Type fromType, 
 // From int32 to half, the device scales by what SetDeqScale gave.
 void Dequantise(uint8_t* to, const uint8_t* from, int64_t count) {
     const float scale = core->dequantScale;
-    MapLanes<int32_t, uint16_t>(to, from, count, [&](int32_t value) { return ToHalf(static_cast<float>(value) * scale); });
+    MapLanes<int32_t, uint16_t>(to, from, count,
+                                [&](int32_t value) { return ToHalf(static_cast<float>(value) * scale); });
 }
 }  // namespace
 

@@ -147,7 +147,8 @@ uint64_t KeepLanes(const Local& dst, const Local& src, const Operand& pattern, b
     int64_t bytes = 0;
     for (int64_t repeat = 0; repeat < times; ++repeat) {
         for (int64_t lane = 0; lane < lanes && bytes < ubRoom; ++lane) {
-            const int flags = bits != nullptr ? bits[repeat * pitch + lane / 8] >> lane % 8 : fixedPatterns[fixed] >> lane % 4;
+            const int flags =
+                bits != nullptr ? bits[repeat * pitch + lane / 8] >> lane % 8 : fixedPatterns[fixed] >> lane % 4;
             if ((flags & 1) != 0) {
                 std::memcpy(&kept[bytes], from.start + from.Offset(repeat, lane), size);
                 bytes += size;
@@ -159,21 +160,22 @@ uint64_t KeepLanes(const Local& dst, const Local& src, const Operand& pattern, b
     return bytes / size;
 }
 
-// Interleave, or with `apart` its inverse. Each pair of tensors is taken as one row of twice `count` lanes.
-void Weave(const Local& dst0, const Local& dst1, const Local& src0, const Local& src1, int64_t count, bool apart) {
-    BeginCall(apart ? "DeInterleave" : "Interleave");
-    const int64_t size = dst0.elementBytes;
-    const std::array<uint8_t*, 2> from{Elements(src0, count, Use::Read), Elements(src1, count, Use::Read)};
-    const std::array<uint8_t*, 2> to{Elements(dst0, count, Use::Write), Elements(dst1, count, Use::Write)};
-    if (!run.withData || count <= 0) {
-        return;
-    }
+void WeaveRows(std::array<uint8_t*, 2> to, std::array<uint8_t*, 2> from, int64_t size, int64_t count, bool apart) {
     std::vector<uint8_t> row(from[0], from[0] + count * size);
     row.insert(row.end(), from[1], from[1] + count * size);
     for (int64_t woven = 0; woven < 2 * count; ++woven) {
         const int64_t plain = woven % 2 * count + woven / 2;
         const int64_t target = apart ? plain : woven;
         std::memcpy(to[target / count] + target % count * size, &row[(apart ? woven : plain) * size], size);
+    }
+}
+
+void Weave(const Local& dst0, const Local& dst1, const Local& src0, const Local& src1, int64_t count, bool apart) {
+    BeginCall(apart ? "DeInterleave" : "Interleave");
+    const std::array<uint8_t*, 2> from{Elements(src0, count, Use::Read), Elements(src1, count, Use::Read)};
+    const std::array<uint8_t*, 2> to{Elements(dst0, count, Use::Write), Elements(dst1, count, Use::Write)};
+    if (run.withData && count > 0) {
+        WeaveRows(to, from, dst0.elementBytes, count, apart);
     }
 }
 

@@ -8,11 +8,6 @@ namespace brc {
 namespace {
 using AscendC::ReduceOrder;
 
-struct Folded {
-    double value;
-    int64_t index;
-};
-
 // How many lanes give one result.
 int64_t GroupLanes(FoldOver over, const Walk& walk, int64_t elementBytes) {
     switch (over) {
@@ -24,14 +19,6 @@ int64_t GroupLanes(FoldOver over, const Walk& walk, int64_t elementBytes) {
             return blockBytes / elementBytes;
         default:
             return 2;
-    }
-}
-
-void FoldIn(Folded& folded, Folded next, Fold fold) {
-    if (fold == Fold::Sum) {
-        folded.value += next.value;
-    } else if (std::isnan(next.value) || (fold == Fold::Max ? next.value > folded.value : next.value < folded.value)) {
-        folded = next;
     }
 }
 
@@ -49,6 +36,14 @@ void StoreFolded(const Reduction& reduction, const Local& dst, int64_t slot, Fol
     }
 }
 }  // namespace
+
+void FoldIn(Folded& folded, Folded next, Fold fold) {
+    if (fold == Fold::Sum) {
+        folded.value += next.value;
+    } else if (std::isnan(next.value) || (fold == Fold::Max ? next.value > folded.value : next.value < folded.value)) {
+        folded = next;
+    }
+}
 
 void ReduceLanes(const Reduction& reduction, const Local& dst, const Local& src, const Extent& extent) {
     BeginCall(reduction.call);

@@ -46,9 +46,9 @@ void Touches(uintptr_t address, int64_t bytes, Use use) {
 #define BRC_CHECK(check) *static_cast<const brc::CheckDescription*>(check)
 #define BRC_VALUE(value) reinterpret_cast<uintptr_t>(value)
 
-#define BRC_OVERFLOW(operation, sign)                                                  \
+#define BRC_OVERFLOW(operation, sign)                                                      \
     extern "C" void __ubsan_handle_##operation##_overflow(void* check, void* a, void* b) { \
-        brc::Overflows(BRC_CHECK(check), BRC_VALUE(a), sign, BRC_VALUE(b));            \
+        brc::Overflows(BRC_CHECK(check), BRC_VALUE(a), sign, BRC_VALUE(b));                \
     }
 BRC_OVERFLOW(add, '+')
 BRC_OVERFLOW(sub, '-')
@@ -76,9 +76,13 @@ extern "C" void __ubsan_handle_out_of_bounds(void* check, void* index) {
 }
 
 // A kernel that reaches GM through plain pointers is compiled again, to call these before each access.
-#define BRC_ACCESS(bytes)                                                                                          \
-    extern "C" void __asan_load##bytes##_noabort(void* address) { brc::Touches(BRC_VALUE(address), bytes, brc::Use::Read); } \
-    extern "C" void __asan_store##bytes##_noabort(void* address) { brc::Touches(BRC_VALUE(address), bytes, brc::Use::Write); }
+#define BRC_ACCESS(bytes)                                          \
+    extern "C" void __asan_load##bytes##_noabort(void* address) {  \
+        brc::Touches(BRC_VALUE(address), bytes, brc::Use::Read);   \
+    }                                                              \
+    extern "C" void __asan_store##bytes##_noabort(void* address) { \
+        brc::Touches(BRC_VALUE(address), bytes, brc::Use::Write);  \
+    }
 BRC_ACCESS(1)
 BRC_ACCESS(2)
 BRC_ACCESS(4)

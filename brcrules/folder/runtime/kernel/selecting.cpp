@@ -71,13 +71,13 @@ void CompareFlags(uint8_t* flags, Source a, Source b, CMPMODE mode, int64_t coun
     WithLane(a.type, [&](auto lane) { CompareIn<decltype(lane)>(flags, a, b, mode, count); });
 }
 
-void CompareLanes(const Local& bits, const Operand& a, const Operand& b, CMPMODE mode, const Extent& extent) {
+void CompareLanes(const Local* bits, const Operand& a, const Operand& b, CMPMODE mode, const Extent& extent) {
     BeginCall("Compare");
     const Local& leader = a.tensor != nullptr ? *a.tensor : *b.tensor;
     const Walk walk(extent, leader.elementBytes);
     const Feed left(walk, a, 1, leader.elementType);
     const Feed right(walk, b, 2, leader.elementType);
-    uint8_t* mask = UbAccess(bits, {0, BytesOfBits(walk.End())}, Use::Write);
+    uint8_t* mask = bits != nullptr ? UbAccess(*bits, {0, BytesOfBits(walk.End())}, Use::Write) : core->compared.data();
     if (!run.withData) {
         return;
     }
@@ -85,17 +85,21 @@ void CompareLanes(const Local& bits, const Operand& a, const Operand& b, CMPMODE
     for (const Piece& piece : walk.Pieces()) {
         flags.resize(piece.length);
         CompareFlags(flags.data(), left.For(piece), right.For(piece), mode, piece.length);
-        PackFlags(mask, walk.Index(piece), flags.data(), piece.length);
+        PackFlags(mask, bits != nullptr ? walk.Index(piece) : piece.lane, flags.data(), piece.length);
     }
 }
 
-void SelectLanes(const Local& dst, const Local& bits, const Operand& a, const Operand& b, AscendC::SELMODE mode,
+void SelectLanes(const Local& dst, const Local* bits, const Operand& a, const Operand& b, AscendC::SELMODE mode,
                  const Extent& extent) {
     BeginCall("Select");
+    const bool sameBits = mode == AscendC::SELMODE::VSEL_CMPMASK_SPR;  // for every repeat
+    if (bits == nullptr && !sameBits) {
+        NotModelled("with the address of its mask in the compare register");
+    }
     const Walk walk(extent, dst.elementBytes);
-    // In this mode every repeat uses the same bits.
-    const int64_t period = mode == AscendC::SELMODE::VSEL_CMPMASK_SPR ? walk.PerRepeat() : int64_t{1} << 32U;
-    const uint8_t* mask = UbAccess(bits, {0, BytesOfBits(std::min(walk.End(), period))}, Use::Read);
+    const int64_t period = sameBits ? walk.PerRepeat() : int64_t{1} << 32U;
+    const Range used{0, BytesOfBits(std::min(walk.End(), period))};
+    const uint8_t* mask = bits != nullptr ? UbAccess(*bits, used, Use::Read) : core->compared.data();
     const Feed chosen(walk, a, 1, dst.elementType);
     const Feed other(walk, b, 2, dst.elementType);
     const Placed to = walk.Place(dst, 0, Use::Write);
@@ -108,5 +112,18 @@ void SelectLanes(const Local& dst, const Local& bits, const Operand& a, const Op
                                         other.For(piece), piece.length);
         });
     }
+}
+
+void MoveCompared(const Local& tensor, bool sets) {
+    BeginCall(sets ? "SetCmpMask" : "GetCmpMask");
+    uint8_t* held = core->compared.data();
+    uint8_t* data = UbAccess(tensor, {0, sizeof core->compared}, sets ? Use::Read : Use::Write, sizeof core->compared);
+    std::memcpy(sets ? held : data, sets ? data : held, sizeof core->compared);
+}
+
+Operand ComparedScalar() {
+    Operand scalar;
+    std::memcpy(&scalar.scalarBits, core->compared.data(), sizeof scalar.scalarBits);
+    return scalar;
 }
 }  // namespace brc
