@@ -42,13 +42,14 @@ PACKED = {"int": "q", "float": "f", "bool": "?"}
 
 
 class Host:
-    """The host of one operator, as it is built for one chip."""
+    """The host of one operator, as it is built for one chip, with any `extra` flags for the compiler."""
 
-    def __init__(self, folder: Folder, definition: Definition, chip: ChipConfig) -> None:
+    def __init__(self, folder: Folder, definition: Definition, chip: ChipConfig, extra: Sequence[str] = ()) -> None:
         self.folder, self.definition, self.chip = folder, definition, chip
+        self._memory = None if "-fsanitize=address" in extra else 1 << 30  # that sanitiser reserves terabytes
         own = folder.host_sources(chip.arch)
         self.sources = [*own, *library_sources(folder, own)]
-        self.program = build(folder, self.sources, ["driver.cpp", "faults.cpp"])
+        self.program = build(folder, self.sources, ["driver.cpp", "faults.cpp"], extra, extra)
         self._places: dict[int, str] = {}
         self._endings: dict[tuple[Combination, str], str] = {}
         self.type = definition.name  # the name that its tiler is registered by
@@ -92,7 +93,7 @@ class Host:
 
     def _ask(self, lines: Sequence[str], milliseconds: int) -> list[list[str]]:
         """What was registered, and then the lines of the answer to each case."""
-        ended = run_child([self.program, self.type, str(milliseconds)], "".join(lines).encode(), cpu_seconds=60)
+        ended = run_child([self.program, self.type, str(milliseconds)], "".join(lines).encode(), 60, self._memory)
         registered, *answers = re.split(r"(?m)^C$", os.fsdecode(ended.stdout))
         if ended.code and not answers:
             raise BrcError(f"the host of {self.folder.given} crashes or hangs as it starts, in a static constructor")

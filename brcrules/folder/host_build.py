@@ -99,9 +99,15 @@ def search_flags(folder: Folder, sources: Sequence[Path]) -> list[str]:
     return [*folder.flags(stub_includes(STUBS)), f"-I{stub_includes(others)}"]
 
 
-def build(folder: Folder, sources: Sequence[Path], programs: Sequence[str], link_flags: Sequence[str] = ()) -> Path:
-    """A program of the operator's sources and some of ours, from runtime/host/."""
-    header = precompiled(HEADER, _CHECKED)
+def build(
+    folder: Folder,
+    sources: Sequence[Path],
+    programs: Sequence[str],
+    link_flags: Sequence[str] = (),
+    extra: Sequence[str] = (),
+) -> Path:
+    """A program of the operator's sources and some of ours, from runtime/host/. `extra` flags are for one replay."""
+    header = [*extra, "-include", str(HEADER)] if extra else precompiled(HEADER, _CHECKED)
     objects = []
     for source in sources:
         flags = search_flags(folder, [source])

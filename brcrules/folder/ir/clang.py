@@ -18,7 +18,8 @@ INSTALL_HINT = "pip install 'brcrules[source]'"
 # Nothing is optimised, so that no undefined behaviour is used up before we see it. The IR is never assembled, and
 # x86-64 and aarch64 lay out integers alike, so one target serves both.
 _CODE = """-target x86_64-linux-gnu -std=c++17 -O0 -g -w -fno-discard-value-names -fno-threadsafe-statics
-    -ffp-contract=off -fsanitize=array-bounds -fsanitize-trap=array-bounds -Wno-everything -nostdinc"""
+    -ffp-contract=off -fsanitize=array-bounds -fsanitize-trap=array-bounds -fstrict-flex-arrays=1
+    -Wno-everything -nostdinc"""
 _HEADERS = """libcxx/include libcxxabi/include include libc/include/x86-linux-gnu libc/include/generic-glibc
     libc/include/x86-linux-any libc/include/any-linux-any"""
 # What libc++'s own build would have configured. Hardening makes a container check its index.

@@ -170,7 +170,8 @@ def element(to: int, base: int, offset: int, scaled: list[tuple[int, int, int]],
     """An address: the base, a constant offset, and for each (register, bits, size) that many items."""
 
     def step(s: State, r: list[Any]) -> None:
-        pointer, distance = r[base], offset
+        pointer = r[base]
+        distance: Any = offset
         for register, bits, size in scaled:
             if type(index := r[register]) is not int:
                 s.site = site or s.site
@@ -196,7 +197,7 @@ def branch_condition(s: State, value: Any) -> T.Bool:
     if type(value) is Wrapped:
         integers.unchanged(s, T.eq(actual, ideal), f"the branch at {s.place}", value.site)
     truth = s.trail.truth(actual)
-    return actual if truth is None else truth  # type: ignore[no-any-return]
+    return actual if truth is None else truth
 
 
 def select(s: State, test: Any, a: Any, b: Any) -> Any:

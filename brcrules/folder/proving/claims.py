@@ -48,7 +48,7 @@ class Demand:
             dict.fromkeys(part for test in (*self.hypotheses, *self.known) for part in T.conjuncts(test))
         )
         use = Use.LEMMA if self.topic.claim not in SAYS else Use.NONE  # an invariant may help with the next
-        return Obligation(self.says, hypotheses, self.holds, self.place, use=use)
+        return Obligation(f"it never happens that {self.says}", hypotheses, self.holds, self.place, use=use)
 
 
 def demands(run: Run, invariants: Mapping[str, Bool], places: Mapping[str, str]) -> list[Demand]:

@@ -4,20 +4,27 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ...case import show_shape
 from ...chips import FITS_CHIP
 from ...engine.obligations import Topic
+from ...errors import BrcError
 from ..calls import Call, Fault, Tiling
 from ..conditions import broken_invariants, flattened
 from ..definition import ChipConfig
+from ..host import Host
 from ..ir import Inputs
 from ..ir.point import NoValueHere
 from .claims import GAP, SAYS, WRAPS, Demand
 from .subject import HostSubject
 
 _SAMPLES = 200  # over all regions, and at least two in each
+_CLOSER_LOOKS = {
+    "indices_in_range": ("-fsanitize=bounds-strict", "-fsanitize=address"),
+    "no_undefined_value": ("-ftrivial-auto-var-init=pattern", "-ftrivial-auto-var-init=zero"),
+}
 _MOST_WRAPS = 3
 _MOST_BEHIND_GAPS = 12  # a loop that was cut may well be one that never ends, and each hang takes time
 
@@ -107,8 +114,22 @@ def replay(subject: HostSubject, topic: Topic, tiling: Tiling) -> Replayed:
         demand = replace(demand, place=str(failed[0].place), says="\n".join(messages))
     if topic.part == WRAPS:  # `compare` has just seen the compiled code give the wrapped values
         return Replayed(demand.place, demand.says, True)
-    shown = any(fault.claim != FITS_CHIP and fault.severity == "fault" for fault in tiling.faults)
-    return Replayed(demand.place, demand.says, shown)
+    return Replayed(demand.place, demand.says, _has_fault(tiling) or _shows_on_a_closer_look(subject, topic, tiling))
+
+
+def _has_fault(tiling: Tiling) -> bool:
+    return any(fault.claim != FITS_CHIP and fault.severity == "fault" for fault in tiling.faults)
+
+
+def _shows_on_a_closer_look(subject: HostSubject, topic: Topic, tiling: Tiling) -> bool:
+    """Some faults pass the usual build unseen. An old compiler may lack the flag that shows them."""
+    code = subject.code
+    for flag in _CLOSER_LOOKS.get(topic.claim, ()):
+        with suppress(BrcError):
+            (again,) = Host(code.folder, code.definition, tiling.call.platform.chip, [flag]).run([tiling.call])
+            if _has_fault(again) or (again.status, repr(again.plan)) != (tiling.status, repr(tiling.plan)):
+                return True
+    return False
 
 
 def _among(faults: Sequence[Fault], demand: Demand, claim: str) -> Replayed:

@@ -88,7 +88,12 @@ class HostVerdicts:
             if topic.claim == GAP:
                 where, _, reason = topic.part.partition("\n")
                 advice = "; keep such cases out with a precondition, or test them with `check`" * (";" not in reason)
-                return replace(unknown, reason=f"at {where}, {reason}{advice}", where=where)
+                return replace(unknown, reason=reason + advice, where=where)
+        for topic in found.failed:
+            if topic.claim != claim and self.subject.rests_on(claim, topic):
+                how = "is refuted" if topic.claim in found.counterexamples else "is not proved"
+                reason = f"it rests on {topic.claim}, which {how} at {topic.part}; past that line C++ promises nothing"
+                return replace(unknown, reason=reason)
         result = verdict(self.subject, claim, says, found, [PLANNED])
         if result.reason.startswith("vacuous"):
             how = "every case of this space" if found.unreachable(PLANNED) else "every case that was tried"
