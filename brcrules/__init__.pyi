@@ -19,6 +19,8 @@ from .exporters.review.page import report as report
 from .exporters.targets import export as export
 from .folder.checking.many import check_all as check_all
 from .folder.checking.run import check as check
+from .folder.rows import plan_folder as plan_folder
+from .folder.rows import simulate_folder as simulate_folder
 from .generator.score import Coverage as Coverage
 from .generator.score import Goal as Goal
 from .generator.score import coverage as coverage

@@ -10,7 +10,7 @@ import click
 
 from ..errors import BrcError
 from ..files import require_writable, write_whole
-from .folders import folder_options, folder_settings
+from .folders import check_options, folder_options
 from .options import Settings, json_option, space_options
 from .proving import echo_lines, jobs_option, progress_bar
 
@@ -50,8 +50,7 @@ def command(
 
     for path in filter(None, (junit, sarif)):
         require_writable(path)
-    options: dict[str, Any] = {"dtypes": settings.dtypes, "rank": settings.rank, "params": settings.params}
-    options |= {"settings": folder_settings(folder, settings), "prove": not no_proof, "seed": seed}
+    options = {**check_options(folder, settings), "prove": not no_proof, "seed": seed}
     is_one = len(paths) == 1 and operators_under(paths[0]) == [paths[0]]
     outcomes: Mapping[str, Report | BrcError]
     with progress_bar() as progress:

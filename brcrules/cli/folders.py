@@ -86,6 +86,12 @@ def folder_settings(folder: dict[str, Any], settings: Settings) -> FolderSetting
     return FolderSettings(**given)
 
 
+def check_options(folder: dict[str, Any], settings: Settings) -> dict[str, Any]:
+    """The command line as the keyword arguments of `check`."""
+    space = {"dtypes": settings.dtypes, "rank": settings.rank, "params": settings.params}
+    return {**space, "settings": folder_settings(folder, settings)}
+
+
 def code_of(path: str, folder: dict[str, Any], settings: Settings) -> OperatorCode:
     from ..folder.code import OperatorCode
     from ..folder.sources import open_folder

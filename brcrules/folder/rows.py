@@ -16,9 +16,32 @@ from .calls import Fault
 from .checking.rig import Rig, Trial
 from .code import OperatorCode
 from .conditions import broken_preconditions
+from .settings import given_settings
+from .sources import open_folder
 
 SIMULATED_ELEMENTS = 1 << 27  # past this the kernel has addresses and no data
 _PLANNED_AT_ONCE, _SIMULATED_AT_ONCE = 2000, 16
+
+
+def plan_folder(
+    folder: str | Path, cases: Iterable[Case] | str | Path, *, settings: str | Path | None = None, **options: Any
+) -> list[Row]:
+    """The host's plan for each case, or for each of a case file. The other arguments are those of `check`."""
+    return _rows(OperatorCode(open_folder(folder, given_settings(settings, options))), cases, kernel=False)
+
+
+def simulate_folder(
+    folder: str | Path, cases: Iterable[Case] | str | Path, *, settings: str | Path | None = None, **options: Any
+) -> list[Row]:
+    """Like `plan_folder`, and runs the kernel too."""
+    return _rows(OperatorCode(open_folder(folder, given_settings(settings, options))), cases, kernel=True)
+
+
+def _rows(code: OperatorCode, cases: Iterable[Case] | str | Path, *, kernel: bool) -> list[Row]:
+    if isinstance(cases, (str, Path)):
+        return list(file_rows(code, cases, {}, kernel=kernel))
+    with Rig(code) as rig:
+        return case_rows(rig, cases, kernel=kernel)
 
 
 def file_rows(code: OperatorCode, path: str | Path, params: Mapping[str, int], *, kernel: bool) -> Iterator[Row]:

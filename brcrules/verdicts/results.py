@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from ..case import Case
 from ..errors import BrcError, nearest
 
+STATUSES = ("proved", "tested", "refuted", "unknown")
 SUBJECT = "These verdicts are about the pack as written, not about a device or the code that the pack describes."
 SUBJECT_FOLDER = "The code ran on a CPU model of the chip, not on a device. `tested` is no proof."
 
@@ -86,6 +88,11 @@ class Verdicts:
     def subject(self) -> str:
         """What the verdicts are about, and what they are not."""
         return SUBJECT_FOLDER if self.is_of_folder else SUBJECT
+
+    @property
+    def totals(self) -> str:
+        counts = Counter(result.status for result in self.results)
+        return ", ".join(f"{counts[status]} {status}" for status in STATUSES if status != "tested" or counts[status])
 
     @property
     def exit_status(self) -> int:

@@ -14,9 +14,7 @@ from ..dtypes import DTYPES
 from ..errors import BrcError
 from ..language.instructions import KERNEL_PROPERTIES
 from ..space import show_range
-from .results import SUBJECT_FOLDER, Result, Verdicts
-
-STATUSES = ("proved", "tested", "refuted", "unknown")
+from .results import STATUSES, SUBJECT_FOLDER, Result, Verdicts
 
 
 def command_for(verb: str, pack: str, case: Case) -> str:
@@ -32,7 +30,7 @@ def show_case(case: Case) -> str:
     return inputs + "".join(f", {name}={value}" for name, value in case.params.items())
 
 
-def _show_space(space: Mapping[str, Any]) -> str:
+def show_space(space: Mapping[str, Any]) -> str:
     dtypes, most = space["dtypes"], space["max_elements"]
     parts = [
         f"rank {show_range(space['rank'])}",
@@ -81,7 +79,7 @@ def detail_lines(report: Verdicts, result: Result) -> Iterator[str]:
 def report_lines(report: Verdicts) -> Iterator[tuple[str, str]]:
     """Each line with its tone: a status, `head` or nothing."""
     yield report.pack + (f" against {report.against}" if report.against else ""), "head"
-    notes = [("space:    ", _show_space(report.space)), *(("assumes:  ", text) for text in report.assumptions)]
+    notes = [("space:    ", show_space(report.space)), *(("assumes:  ", text) for text in report.assumptions)]
     notes += [("changed:  ", text) for text in report.changed_invariants]
     yield from ((line, "") for lead, text in notes for line in _wrapped(lead, text))
     yield "", ""
@@ -104,11 +102,7 @@ def report_lines(report: Verdicts) -> Iterator[tuple[str, str]]:
         yield from ((line, "") for line in _wrapped(*said))
     if report.against:
         yield "Only status and plan are compared. Kernels and invariants are not: `prove` each pack.", ""
-    counts = Counter(result.status for result in report.results)
-    yield (
-        ", ".join(f"{counts[status]} {status}" for status in STATUSES if status != "tested" or counts[status]) + ".",
-        "head",
-    )
+    yield f"{report.totals}.", "head"
     yield report.subject, ""
 
 

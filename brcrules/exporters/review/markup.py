@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeAlias
+
+# The page needs no script and no other file, so the browser is told to allow none.
+_HEAD = """<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
 
 
 @dataclass(frozen=True)
@@ -55,3 +60,14 @@ def prose(text: str) -> Content:
     """Text in which backquotes mark code."""
     parts = text.split("`")
     return text if len(parts) % 2 == 0 else [tag("code", p) if k % 2 else p for k, p in enumerate(parts)]
+
+
+def document(title: str, lead: Content, sections: Mapping[str, Content]) -> str:
+    """A whole page: its title, what leads it, links to its sections, and those."""
+    ids = {name: name.lower().replace(" ", "-") for name in sections}
+    links = tag("nav", (tag("a", name, href=f"#{ids[name]}") for name in sections))
+    parts = (tag("section", tag("h2", name), content, id=ids[name]) for name, content in sections.items())
+    style = Markup(Path(__file__).with_name("style.css").read_text(encoding="utf-8"))
+    head = tag("head", Markup(_HEAD), tag("title", f"{title}: review"), tag("style", style))
+    body = tag("body", tag("h1", title), lead, links, parts)
+    return f"<!DOCTYPE html>\n{rendered(tag('html', head, body, lang='en'))}\n"

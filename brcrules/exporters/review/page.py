@@ -15,14 +15,10 @@ from ...space import Range, Space, param_ranges
 from ...verdicts.report import Report
 from ..decisions import host_tables, rejects, scope_of
 from ..dot import to_dot, to_svg
-from .markup import Content, Markup, prose, rendered, table, tag
+from .markup import Content, Markup, document, prose, table, tag
 from .rule_map import grid_of, maps_section
 from .suite import coverage_section, suite_space
 from .verdicts import banner, counterexamples_section, verdicts_section
-
-# The page needs no script and no other file, so the browser is told to allow none.
-_HEAD = """<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
 
 
 def report(
@@ -73,18 +69,12 @@ class Review:
         if self.cases is not None:
             score = coverage(pack, [row.case for row in self.rows if row.case], suite_space(self.space))
             sections["Coverage"] = coverage_section(Path(self.cases).name, self.rows, score)
-        ids = {title: title.lower().replace(" ", "-") for title in sections}
-        body: list[Content] = [
-            tag("h1", pack.name),
+        lead: list[Content] = [
             tag("p.note", "A review by brcrules of the pack whose text has the digest ", tag("code", pack.digest[:12])),
             (tag("p", prose(paragraph)) for paragraph in pack.doc.split("\n\n") if paragraph),
             banner(proof),
-            tag("nav", (tag("a", title, href=f"#{name}") for title, name in ids.items())),
-            (tag("section", tag("h2", title), content, id=ids[title]) for title, content in sections.items()),
         ]
-        style = Markup(Path(__file__).with_name("style.css").read_text(encoding="utf-8"))
-        head = tag("head", Markup(_HEAD), tag("title", f"{pack.name}: review"), tag("style", style))
-        return f"<!DOCTYPE html>\n{rendered(tag('html', head, tag('body', body), lang='en'))}\n"
+        return document(pack.name, lead, sections)
 
 
 def _decisions(pack: Pack) -> Iterator[Content]:

@@ -16,20 +16,20 @@ from ...explanation.account import explain, show_inputs
 from ...language.pack import Pack
 from ...simulator.run import simulate
 from ...verdicts.report import Report
-from ...verdicts.results import SUBJECT, Result
+from ...verdicts.results import Result, Verdicts
 from ...verdicts.text import command_for
 from .markup import Content, prose, table, tag
 from .tiles import output_size, tiles_figure
 
-_ORDER = ("refuted", "unknown", "proved")
+_ORDER = ("refuted", "unknown", "tested", "proved")
 
 
-def banner(proof: Report) -> Content:
+def banner(proof: Verdicts) -> Content:
     counts = Counter(result.status for result in proof.results)
     worst = next((status for status in _ORDER if counts[status]), "unknown")
-    totals = ", ".join(f"{counts[status]} {status}" for status in _ORDER)
+    totals = ", ".join(f"{counts[status]} {status}" for status in _ORDER if status != "tested" or counts[status])
     bounds = "Each verdict holds for the space and under the assumptions below."
-    return tag(f"div.banner.{worst}", tag("b", totals), tag("p", f"{bounds} {SUBJECT}"))
+    return tag(f"div.banner.{worst}", tag("b", totals), tag("p", f"{bounds} {proof.subject}"))
 
 
 def space_list(space: Mapping[str, Any]) -> Content:
