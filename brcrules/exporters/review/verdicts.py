@@ -29,7 +29,7 @@ def banner(proof: Verdicts) -> Content:
     worst = next((status for status in _ORDER if counts[status]), "unknown")
     totals = ", ".join(f"{counts[status]} {status}" for status in _ORDER if status != "tested" or counts[status])
     bounds = "Each verdict holds for the space and under the assumptions below."
-    return tag(f"div.banner.{worst}", tag("b", totals), tag("p", f"{bounds} {proof.subject}"))
+    return tag(f"div.banner.{worst}", tag("b", totals), tag("p", prose(f"{bounds} {proof.subject}")))
 
 
 def space_list(space: Mapping[str, Any]) -> Content:

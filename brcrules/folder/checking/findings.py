@@ -9,8 +9,8 @@ from ...case import Shape
 from ...chips import chips_of
 from ..calls import Call, Fault
 from ..space import FolderSpace
-from .picking import DATA_LIMIT
 from .rig import Rig, Trial
+from .sharing import DATA_LIMIT
 
 _MOST_SHRUNK = 8
 _MOST_STEPS = 150  # for one finding
@@ -75,6 +75,8 @@ def grouped(trials: Iterable[Trial]) -> list[Finding]:
 
 def shrink(rig: Rig, space: FolderSpace, findings: Sequence[Finding]) -> None:
     """Give the worst findings smaller cases. They are searched in step, since each batch costs a process."""
+    for one in findings:
+        one.minimal = one.trial.call.elements <= 1 and max(map(len, one.trial.call.shapes)) <= 1
     chosen = [one for one in findings if one.fault.claim != "terminates" and one.trial.call.elements][:_MOST_SHRUNK]
     searches = [_Shrinking(one, space) for one in chosen]
     while searches := [search for search in searches if search.proposal]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...exporters.review.markup import Content, document, legend, picture, prose, table, tag
 from ...exporters.review.verdicts import banner
-from ...verdicts.results import Result, Verdicts
+from ...verdicts.results import Notice, Result, Verdicts
 from ...verdicts.text import show_case, show_space
 
 _WIDTH, _MARGIN = 960, 12
@@ -44,15 +44,11 @@ def _verdicts(report: Verdicts) -> Iterator[Content]:
 
 
 def _notices(report: Verdicts) -> Content:
-    rows = [
-        [
-            tag("code", one.name),
-            tag("code", one.where),
-            [prose(one.message), tag("div.quiet", one.case and show_case(one.case))],
-        ]
-        for one in report.notices
-    ]
-    return table(["Notice", "Place", "What"], rows) if rows else tag("p.note", "None.")
+    def row(notice: Notice) -> list[Content]:
+        seen = tag("div.quiet", show_case(notice.case)) if notice.case else None
+        return [tag("code", notice.name), tag("code", notice.where), [prose(notice.message), seen]]
+
+    return table(["Notice", "Place", "What"], map(row, report.notices)) if report.notices else tag("p.note", "None.")
 
 
 def _finding(number: int, result: Result) -> Content:

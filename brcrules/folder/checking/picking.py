@@ -6,7 +6,7 @@ import itertools
 import math
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from ...case import Shape
 from ...chips import chips_of
@@ -16,12 +16,14 @@ from ..definition import Combination
 from ..platforms import Platform
 from ..space import ChipSpace, FolderSpace
 from .rig import Rig
+from .sharing import Picked
 from .sizes import Sweep, survey
 
-DATA_LIMIT = 1 << 22  # elements of one case
 _DATA_IN_ALL, _LEAST_DATA = 6_000_000, 400_000  # elements, for the operator and for one combination
 _ADDRESS_CASES, _LEAST_ADDRESS_CASES = 36, 4
-_HUGE_COMBINATIONS = 3
+_ASKED_DATA, _ASKED_ADDRESS_CASES = 6_000_000, 120
+_BROADCAST_FACTOR = 5  # of both budgets
+_HUGE_COMBINATIONS, _MOST_THOROUGH = 3, 8
 _SMALL = (1, 2, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 255, 256, 257, 1000, 1024, 4096, 8192)
 _SHAPED = (
     (3, 5),
@@ -41,12 +43,6 @@ _MOST_PATTERNS = {1: 16, 2: 16, 3: 27}  # of each rank; 6 of a higher one
 Form = Callable[[int], Shape]  # a shape with one extent left open
 
 
-@dataclass
-class Picked:
-    with_data: list[Call] = field(default_factory=list)
-    addresses_only: list[Call] = field(default_factory=list)
-
-
 @dataclass(frozen=True)
 class _Target:
     """One dtype combination on one chip."""
@@ -54,6 +50,11 @@ class _Target:
     space: FolderSpace
     chip: ChipSpace
     dtypes: Combination
+    thorough: bool = False
+
+    @property
+    def broadcasts(self) -> bool:
+        return self.space.broadcast and len(self.space.free) > 1
 
     def calls(self, cases: Iterable[Sequence[Shape]], platform: Platform | None = None) -> list[Call]:
         """Those of the cases that lie in the space, once they are raised to its lowest rank."""
@@ -87,43 +88,77 @@ def openers(space: FolderSpace, chip: ChipSpace, dtypes: Combination) -> list[Ca
     ]
 
 
-def pick(rig: Rig, space: FolderSpace, extra: Sequence[Call], seed: int) -> Picked:
-    """`extra` are calls that the solver found on the boundaries of the host's branches."""
-    targets = [_Target(space, chip, dtypes) for chip in space.chips for dtypes in chip.combinations]
+def pick(rig: Rig, space: FolderSpace, asked: Sequence[Call], seed: int) -> Picked:
+    """`asked` are calls that the solver found on the boundaries of the host's branches."""
+    every = [(chip, dtypes) for chip in space.chips for dtypes in chip.combinations]
+    # Where there are many combinations, the first few of each mix of widths get the most care.
+    firsts = {_widths(chip, dtypes): (chip, dtypes) for chip, dtypes in reversed(every)}
+    careful = every if len(every) <= _MOST_THOROUGH else [one for one in every if one in firsts.values()]
+    targets = [_Target(space, *one, thorough=one in careful[:_MOST_THOROUGH]) for one in every]
     rig.plan([call for target in targets for call in openers(space, target.chip, target.dtypes)])
-    sweeps = [_sweeps(rig, target, thorough=len(targets) <= 12) for target in targets]
-    survey(rig, [sweep for own in sweeps for sweep in own])
-    picked = Picked()
-    widths: set[object] = set()
-    for target, own in zip(targets, sweeps):
+    sweeps = [_sweeps(rig, target) for target in targets]
+    crossed = [_broadcast_sweeps(target, own) for target, own in zip(targets, sweeps)]
+    survey(rig, [sweep for own in (*sweeps, *crossed) for sweep in own])
+    candidates = []
+    for target, own, others in zip(targets, sweeps, crossed):
         chance = random.Random(seed)
         calls = [*_plain(target, own), *(call for sweep in own for call in _around(sweep, chance))]
-        if space.broadcast and len(space.free) > 1:
-            calls += _broadcasts(target, own, chance, thorough=len(targets) <= 12)
-        asked = [
-            call for call in extra if (call.platform.chip, call.dtypes) == (target.chip.platform.chip, target.dtypes)
-        ]
-        _share_out(rig, calls, asked, len(targets), picked)
-        width = target.chip.platform.arch, tuple(map(SIZES.get, target.dtypes.inputs + target.dtypes.outputs))
-        if own and width not in widths and len(widths) < _HUGE_COMBINATIONS:
-            picked.addresses_only += _huge(own[0], is_first=not widths)
-            widths.add(width)
+        calls += [sweep.at(size) for sweep in others for edge in sweep.edges for size in (edge - 1, edge)]
+        candidates.append(calls + list(_broadcasts(target, own, chance) if target.broadcasts else ()))
+    rig.plan([*asked, *itertools.chain.from_iterable(candidates)])
+
+    picked, share = Picked(), (_BROADCAST_FACTOR if targets[0].broadcasts else 1) / len(targets)
+    for calls in candidates:
+        data, addresses = max(_LEAST_DATA, _DATA_IN_ALL * share), max(_LEAST_ADDRESS_CASES, _ADDRESS_CASES * share)
+        picked.share_out(rig.plan(calls), int(data), int(addresses))
+    picked.share_out(rig.plan(asked), _ASKED_DATA, _ASKED_ADDRESS_CASES)
+    leading = [own for one, own in zip(every, sweeps) if one in firsts.values() and own][:_HUGE_COMBINATIONS]
+    for number, own in enumerate(leading):
+        picked.addresses_only += _huge(own[0], to_the_limit=number == 0)
+    for sweep in (sweep for others in crossed[:1] for sweep in others[:4]):
+        picked.addresses_only += _huge(sweep, to_the_limit=False)[1:]
     return picked
 
 
-def _sweeps(rig: Rig, target: _Target, thorough: bool) -> list[Sweep]:
+def _widths(chip: ChipSpace, dtypes: Combination) -> object:
+    return chip.platform.arch, tuple(map(SIZES.get, dtypes.inputs + dtypes.outputs))
+
+
+def _broadcast_sweeps(target: _Target, sweeps: Sequence[Sweep]) -> list[Sweep]:
+    """One input is small and the others are whole. Rows are repeated or spread, and their number or length grows."""
+    if not (target.broadcasts and target.thorough and sweeps) or target.space.rank[1] < 2:
+        return []
+    count = len(target.space.free)
+    pairs: list[Callable[[int], tuple[Shape, Shape]]] = [
+        lambda size: ((size, 32), (1, 32)),
+        lambda size: ((size, 33), (size, 1)),
+        lambda size: ((3, size), (1, size)),
+        lambda size: ((3, size), (3, 1)),
+    ]
+
+    def sweep(pair: Callable[[int], tuple[Shape, Shape]], small: int) -> Sweep:
+        def at(size: int) -> Call:
+            return target.calls([[pair(size)[k == small] for k in range(count)]], sweeps[-1].at(1).platform)[0]
+
+        return Sweep(at, target.space.max_elements // math.prod(pair(1)[0]))
+
+    fitting = [pair for pair in pairs if target.space.holds(pair(1))]
+    return [sweep(pair, count - 1) for pair in fitting] + [sweep(pair, 0) for pair in fitting[:2]]
+
+
+def _sweeps(rig: Rig, target: _Target) -> list[Sweep]:
     """The first has the chip's own cores. On few cores, a small case already has many tiles, and is cheap."""
     answers = rig.plan(openers(target.space, target.chip, target.dtypes))
     taken = [form for form, tiling in zip(forms(target.space), answers) if tiling.status != "rejected"]
     chip, (fewest, most) = target.chip, target.chip.cores
-    counts = [most, max(fewest, min(3, most)), *([fewest] if thorough else [])]
+    counts = [most, max(fewest, min(3, most)), fewest] if target.thorough else [most, max(fewest, min(2, most))]
     platforms = [replace(chip.platform, cores=cores) for cores in counts] + [replace(chip.platform, ub=chip.ub[0])]
     return [target.sweep(form, platform) for form in taken[:1] for platform in dict.fromkeys(platforms)]
 
 
 def _plain(target: _Target, sweeps: Sequence[Sweep]) -> Iterator[Call]:
     for sweep in sweeps[:1]:
-        yield from (sweep.at(size) for size in _SMALL if size <= sweep.most)
+        yield from (sweep.at(size) for size in _SMALL[:: 1 if target.thorough else 3] if size <= sweep.most)
         # A count of cores that is no power of two, and that of each smaller chip of this kind.
         fewest, most = target.chip.cores
         for cores in dict.fromkeys((2, 7, *(chip.cores for chip in chips_of(target.chip.platform.chip.soc)))):
@@ -145,19 +180,21 @@ def _around(sweep: Sweep, chance: random.Random) -> Iterator[Call]:
     return (sweep.at(size) for size in sizes if 1 <= size <= sweep.most)
 
 
-def _broadcasts(target: _Target, sweeps: Sequence[Sweep], chance: random.Random, thorough: bool) -> Iterator[Call]:
+def _broadcasts(target: _Target, sweeps: Sequence[Sweep], chance: random.Random) -> Iterator[Call]:
     """In a pattern, each axis names the inputs that have its full extent. The others have 1 there."""
     count = len(target.space.free)
     tile = max((length for sweep in sweeps[:1] for length in sweep.tiles), default=4096)
     few_cores = sweeps[-1].at(1).platform if sweeps else None
     for rank in range(1, min(target.space.rank[1], 8) + 1):
-        for pattern in _patterns(count, rank, _MOST_PATTERNS.get(rank, 6) if thorough else 6, chance):
+        for pattern in _patterns(count, rank, _MOST_PATTERNS.get(rank, 6) if target.thorough else 3, chance):
             small = [(3, 5, 2, 3, 2, 3, 2, 3)[:rank], (2, 2, 2, 2, 2, 2, 8, 32)[-rank:]]
             small += [tuple(chance.choices(_EXTENTS, k=rank))] if rank <= 2 else []
             large = [(3,) * (rank - 1) + (tile + 9,)] if rank <= 2 else []
             if rank == 2:
                 small += [(8, 2), (100, 1000)]
                 large += [(tile + 9, 3), (640, 512)]
+            elif rank == 3:
+                large += [(2, 2, tile + 9), (2, tile // 16 + 1, 16)]
             yield from target.calls(_spread(pattern, extents, count, k % 2 == 1) for k, extents in enumerate(small))
             yield from target.calls((_spread(pattern, extents, count, False) for extents in large), few_cores)
     for lone in range(count):
@@ -180,31 +217,8 @@ def _spread(pattern: Sequence[int], extents: Sequence[int], inputs: int, trimmed
     return [tuple(itertools.dropwhile(lambda extent: extent == 1, shape)) or (1,) for shape in shapes]
 
 
-def _share_out(rig: Rig, calls: Sequence[Call], asked: Sequence[Call], targets: int, picked: Picked) -> None:
-    """Real data goes to the smallest calls, as far as this target's share lasts. A few of the rest get addresses."""
-    every = list(dict.fromkeys([*calls, *asked]))
-    taken = [tiling for tiling in rig.plan(every) if tiling.status == "planned"]
-    taken.sort(key=lambda tiling: tiling.call.elements)
-    left = max(_LEAST_DATA, _DATA_IN_ALL // targets)
-    keys: set[int] = set()
-    rest = []
-    for tiling in taken:
-        elements = tiling.call.elements
-        if elements <= min(left, DATA_LIMIT) or tiling.key not in keys and elements <= DATA_LIMIT:
-            picked.with_data.append(tiling.call)
-            keys.add(tiling.key)
-            left -= elements
-        else:
-            rest.append(tiling)
-    most = max(_LEAST_ADDRESS_CASES, _ADDRESS_CASES // targets)
-    unseen = {tiling.key: tiling.call for tiling in reversed(rest) if tiling.key not in keys}
-    own = [tiling.call for tiling in rest if tiling.call not in asked]
-    picked.addresses_only += [*unseen.values(), *own[:: math.ceil(len(own) / most) or 1]]
-    picked.addresses_only += [tiling.call for tiling in rest if tiling.call in asked][: 2 * most]
-
-
-def _huge(sweep: Sweep, is_first: bool) -> list[Call]:
+def _huge(sweep: Sweep, to_the_limit: bool) -> list[Call]:
     """Past where 32 bits wrap, signed and unsigned, by enough that the last core starts there too."""
     unit = sweep.at(1).elements
-    sizes = [((1 << power) + (1 << power - 3)) // unit + 77 for power in (31, 32)] + [sweep.most] * is_first
+    sizes = [((1 << power) + (1 << power - 3)) // unit + 77 for power in (31, 32)] + [sweep.most] * to_the_limit
     return [sweep.at(size) for size in dict.fromkeys(min(size, sweep.most) for size in sizes)]

@@ -10,13 +10,17 @@ from itertools import groupby
 from ..calls import Call, Fault, Tiling
 from ..code import OperatorCode
 from ..conditions import broken_invariants, broken_preconditions
-from ..definition import ChipConfig
+from ..definition import ChipConfig, Combination
 from ..diagnostics import CompileError
 from ..kernels import KernelRun, Kernels
 
 _MOST_BLOCKS = 1024  # a launch of more is already a fault, and would take too long to run
 _MOST_HANGS = 40
 _UNFIT_TO_RUN = ("no_overflow", "no_undefined_value")  # after these the tiling data means nothing
+
+
+def _variant(tiling: Tiling) -> tuple[ChipConfig, Combination]:
+    return tiling.call.platform.chip, tiling.call.dtypes
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class Rig(ExitStack):
         self.trials: dict[Call, Trial] = {}
         self.hangs = 0
         self._kernels: dict[ChipConfig, Kernels] = {}
+        self._chips: dict[ChipConfig, int] = {}
         self._has_compiled = False
 
     @property
@@ -67,7 +72,7 @@ class Rig(ExitStack):
     def run(self, calls: Sequence[Call], data_limit: int) -> list[Trial]:
         """Run the kernel too. Past `data_limit` elements it has addresses and no data."""
         waiting = [tiling for tiling in self.plan(list(dict.fromkeys(calls))) if self._is_due(tiling, data_limit)]
-        for (chip, _), group in groupby(waiting, lambda tiling: (tiling.call.platform.chip, tiling.call.dtypes)):
+        for (chip, _), group in groupby(sorted(waiting, key=self._order), _variant):
             # Batches start small and grow while nothing hangs, so that a kernel which always hangs costs little.
             rest, size = list(group), 2
             while rest and not self.has_given_up:
@@ -75,6 +80,11 @@ class Rig(ExitStack):
                 rest, size = rest[size:], 2 if hangs else size * 3
                 self.hangs += hangs
         return [self.trials[call] for call in calls]
+
+    def _order(self, tiling: Tiling) -> tuple[int, int]:
+        """That of the definition, so that the cases of one kernel run together, while its process is up."""
+        chip, dtypes = _variant(tiling)
+        return self._chips.setdefault(chip, len(self._chips)), chip.combinations.index(dtypes)
 
     def _is_due(self, tiling: Tiling, data_limit: int) -> bool:
         if tiling.status != "planned" or not 1 <= tiling.block_dim <= _MOST_BLOCKS:

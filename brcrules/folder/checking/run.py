@@ -12,16 +12,19 @@ from ...verdicts.report import Report
 from ...verdicts.results import Notice, Result
 from ..calls import Call
 from ..code import OperatorCode
+from ..diagnostics import CompileError
 from ..settings import FolderSettings, given_settings
 from ..sources import open_folder
 from ..space import FolderSpace, assumptions, space_of
 from .findings import grouped, shrink
-from .picking import DATA_LIMIT, pick
+from .picking import pick
 from .reporting import SAYS, rejects, remarks, verdicts
 from .rig import Rig
 from .scalars import with_scalars
+from .sharing import DATA_LIMIT
 
 Progress = Callable[[str, int, int], None]
+_PROOF_SECONDS = 20  # of CPU time; `prove` takes a longer --timeout
 _STAGES = ("compiling", "proving the host", "asking the tiler", "running the kernel", "shrinking")
 
 
@@ -80,4 +83,25 @@ def check(
 
 def _host_proofs(code: OperatorCode, space: FolderSpace) -> tuple[list[Result], list[Call], list[Notice]]:
     """The prover's verdicts on the host, and calls on each side of its branches."""
-    return [], [], []
+    from ..ir import INSTALL_HINT, has_clang
+    from ..proving import prove_host
+
+    if not has_clang():
+        gain = "a proof covers every size, and gives the kernel a shape on each side of every branch"
+        return [], [], [Notice("host_not_proved", f"the host is only tested; {gain}: {INSTALL_HINT}")]
+    try:
+        results, calls = prove_host(code, space, timeout=_PROOF_SECONDS)
+    except CompileError as error:
+        return (
+            [],
+            [],
+            [Notice("host_not_proved", f"the host is only tested, as clang says: {error.message}", error.where)],
+        )
+    undecided: dict[tuple[str, str], list[str]] = {}
+    for result in (one for one in results if one.status == "unknown"):
+        undecided.setdefault((result.where, result.reason), []).append(result.name)
+    notices = [
+        Notice("host_not_proved", f"tested, and not proved, for the host: {', '.join(names)}; {reason}", where)
+        for (where, reason), names in undecided.items()
+    ]
+    return results, calls, notices

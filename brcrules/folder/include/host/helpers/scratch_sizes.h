@@ -1,5 +1,5 @@
-// How much scratch space the kernel's high-level calls need. The manual gives no figures, so a tiler that asks is
-// `unknown`, and is never given a guess.
+// How much scratch space the kernel's high-level calls need. Where the figures are not known, a tiler that asks
+// is `unknown`, and is never given a guess.
 #pragma once
 
 #include "../brc_host.h"
@@ -18,10 +18,76 @@
     BRC_NOT_MODELLED(Get##call##MinTmpSize)          \
     BRC_NOT_MODELLED(Get##call##TmpBufferFactorSize)
 
+// Most calls need a number of copies of their operand, each of at least one repeat. That number depends on whether the
+// operand is float16 or float32, and on whether a float32 operand may be overwritten.
+#define BRC_SCRATCH_COPIES(call, ofHalf, ofFloat, ofReusedFloat)                                                  \
+    inline void Get##call##MaxMinTmpSize(const ge::Shape& shape, uint32_t width, bool reused, uint32_t& most,     \
+                                         uint32_t& least)                                                         \
+    {                                                                                                             \
+        const uint32_t copies = width != sizeof(float) ? (ofHalf) : reused ? (ofReusedFloat) : (ofFloat);         \
+        ::brc::ScratchCopies(shape, width, copies, most, least);                                                  \
+    }                                                                                                             \
+    inline void Get##call##TmpBufferFactorSize(uint32_t width, uint32_t& copies, uint32_t& extraBytes)            \
+    {                                                                                                             \
+        copies = width != sizeof(float) ? (ofHalf) : (ofFloat);                                                   \
+        extraBytes = 0;                                                                                           \
+    }
+
+namespace brc {
+
+// As in CANN, an empty shape leaves the results as they were.
+inline void ScratchCopies(const ge::Shape& shape, uint32_t width, uint32_t copies, uint32_t& most, uint32_t& least)
+{
+    constexpr uint32_t repeatBytes = 256;
+    if (const auto elements = static_cast<uint32_t>(shape.GetShapeSize()); elements > 0) {
+        least = copies * repeatBytes;
+        most = copies * std::max(elements * width, repeatBytes);
+    }
+}
+
+} // namespace brc
+
 namespace AscendC {
 
+using TensorShape = ge::Shape;
 enum class ReducePattern { AR, RA, R };
 
+// NOLINTBEGIN(bugprone-branch-clone,misc-redundant-expression): some calls need as much either way.
+BRC_SCRATCH_COPIES(Cos, 8, 3, 2)
+BRC_SCRATCH_COPIES(Sin, 8, 3, 2)
+BRC_SCRATCH_COPIES(Erf, 8, 3, 3)
+BRC_SCRATCH_COPIES(Fmod, 8, 1, 1)
+BRC_SCRATCH_COPIES(Tanh, 4, 1, 1)
+BRC_SCRATCH_COPIES(Trunc, 2, 1, 1)
+BRC_SCRATCH_COPIES(Sigmoid, 1, 1, 1)
+BRC_SCRATCH_COPIES(Log, 0, 0, 0)
+// NOLINTEND(bugprone-branch-clone,misc-redundant-expression)
+
+inline void GetSiluTmpSize(const ge::Shape& shape, uint32_t width, bool /*reused*/, uint32_t& most, uint32_t& least)
+{
+    brc::ScratchCopies(shape, width, 0, most, least);
+}
+
+inline void GetGeluMaxMinTmpSize(const ge::Shape& shape, uint32_t /*width*/, uint32_t& most, uint32_t& least)
+{
+    brc::ScratchCopies(shape, sizeof(float), 3, most, least);
+}
+
+inline void GetPowerTmpBufferFactorSize(
+    bool /*baseIsTensor*/, bool /*exponentIsTensor*/, bool isInteger, uint32_t width, uint32_t& copies,
+    uint32_t& extraBytes)
+{
+    if (platform_ascendc::PlatformAscendCManager::GetInstance()->GetCurNpuArch() != NpuArch::DAV_3510) {
+        brc::NotModelled("AscendC::GetPowerTmpBufferFactorSize on this chip");
+    }
+    copies = isInteger ? 0 : width == sizeof(float) ? 3 : 6;
+    extraBytes = 0;
+}
+
+BRC_NOT_MODELLED(GetGeluMaxTmpSize)
+BRC_NOT_MODELLED(GetGeluMinTmpSize)
+BRC_NOT_MODELLED(GetPowerMaxMinTmpSize)
+BRC_NOT_MODELLED(GetSwishTmpSize)
 BRC_SCRATCH_SIZES(Acos)
 BRC_SCRATCH_SIZES(Acosh)
 BRC_SCRATCH_SIZES(Asin)
@@ -32,24 +98,18 @@ BRC_SCRATCH_SIZES(Axpy)
 BRC_SCRATCH_SIZES(BroadCast)
 BRC_SCRATCH_SIZES(Ceil)
 BRC_SCRATCH_SIZES(Clamp)
-BRC_SCRATCH_SIZES(Cos)
 BRC_SCRATCH_SIZES(Cosh)
 BRC_SCRATCH_SIZES(CumSum)
 BRC_SCRATCH_SIZES(Digamma)
-BRC_SCRATCH_SIZES(Erf)
 BRC_SCRATCH_SIZES(Erfc)
 BRC_SCRATCH_SIZES(Exp)
 BRC_SCRATCH_SIZES(Floor)
-BRC_SCRATCH_SIZES(Fmod)
 BRC_SCRATCH_SIZES(Frac)
 BRC_SCRATCH_SIZES(GeGLU)
-BRC_SCRATCH_SIZES(Gelu)
 BRC_SCRATCH_SIZES(Lgamma)
-BRC_SCRATCH_SIZES(Log)
 BRC_SCRATCH_SIZES(Log10)
 BRC_SCRATCH_SIZES(Log2)
 BRC_SCRATCH_SIZES(Mean)
-BRC_SCRATCH_SIZES(Power)
 BRC_SCRATCH_SIZES(ReduceAll)
 BRC_SCRATCH_SIZES(ReduceAny)
 BRC_SCRATCH_SIZES(ReduceMax)
@@ -61,19 +121,14 @@ BRC_SCRATCH_SIZES(ReGlu)
 BRC_SCRATCH_SIZES(Round)
 BRC_SCRATCH_SIZES(Select)
 BRC_SCRATCH_SIZES(SelectWithBytesMask)
-BRC_SCRATCH_SIZES(Sigmoid)
 BRC_SCRATCH_SIZES(Sign)
-BRC_SCRATCH_SIZES(Silu)
-BRC_SCRATCH_SIZES(Sin)
 BRC_SCRATCH_SIZES(Sinh)
 BRC_SCRATCH_SIZES(Sort)
 BRC_SCRATCH_SIZES(Sum)
 BRC_SCRATCH_SIZES(SwiGLU)
 BRC_SCRATCH_SIZES(Swish)
 BRC_SCRATCH_SIZES(Tan)
-BRC_SCRATCH_SIZES(Tanh)
 BRC_SCRATCH_SIZES(TopK)
-BRC_SCRATCH_SIZES(Trunc)
 BRC_SCRATCH_SIZES(Xor)
 
 } // namespace AscendC

@@ -1,0 +1,59 @@
+"""Shares out the time for running kernels among more calls than it can pay for."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+
+from ..calls import Call, Tiling
+from ..conditions import flattened
+
+DATA_LIMIT = 1 << 22  # elements of one case
+_CHEAP = 10_000  # elements; so few cost little more than starting the case
+_SWITCH_BELOW = 16
+
+
+@dataclass
+class Picked:
+    with_data: list[Call] = field(default_factory=list)
+    addresses_only: list[Call] = field(default_factory=list)
+
+    def share_out(self, tilings: Sequence[Tiling], elements: int, address_cases: int) -> None:
+        """Real data goes first to the smallest plan of each kind, then to the other small ones, while `elements` last.
+
+        Some of the rest are run with addresses only, again one of each kind first.
+        """
+        distinct = {tiling.call: tiling for tiling in tilings if tiling.status == "planned"}
+        planned = sorted(distinct.values(), key=lambda tiling: tiling.call.elements)
+        kinds = _kinds(planned)
+        firsts = {kind: tiling.call for kind, tiling in zip(reversed(kinds), reversed(planned))}
+        novel = set(firsts.values())
+        keys: set[Hashable] = set()
+        rest = []
+        for tiling in sorted(planned, key=lambda tiling: tiling.call not in novel):
+            call, key = tiling.call, (tiling.call.dtypes, tiling.key)
+            # Each key is a kernel of its own, and must have its values judged whatever that costs.
+            if (
+                call.elements <= min(max(elements, _CHEAP), DATA_LIMIT)
+                or key not in keys
+                and call.elements <= DATA_LIMIT
+            ):
+                self.with_data.append(call)
+                keys.add(key)
+                elements -= call.elements
+            else:
+                rest.append(call)
+        unseen = [call for call in rest if call in novel][:address_cases]
+        others = [call for call in rest if call not in novel]
+        room = max(1, address_cases - len(unseen))
+        self.addresses_only += unseen + others[:: -(-len(others) // room) or 1]
+
+
+def _kinds(tilings: Sequence[Tiling]) -> list[Hashable]:
+    """Plans are of one kind if they agree in their key and in the fields that only ever hold small numbers."""
+    numbers = [flattened("", list(tiling.fields.values())) for tiling in tilings]
+    large = {name for one in numbers for name, value in one.items() if abs(value) >= _SWITCH_BELOW}
+    return [
+        (tiling.call.dtypes, tiling.key, min(tiling.block_dim, 2), *(one[name] for name in one if name not in large))
+        for tiling, one in zip(tilings, numbers)
+    ]
