@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
-from math import prod
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,7 +16,6 @@ from .memory import Array
 Known: TypeAlias = Any  # an Instruction, Access, Slot or Tensor whose numbers are all plain integers
 
 FAR = 1 << 34  # beyond every tensor and slot that is simulated; clamping to it keeps offsets inside int64
-_CACHED = 1 << 20  # the most points of a grid whose offsets are kept
 
 
 def near(offset: int) -> int:
@@ -31,23 +29,12 @@ def is_dense(extents: tuple[int, ...], strides: tuple[int, ...]) -> bool:
 
 
 def offsets_of(extents: Sequence[int], strides: Sequence[int]) -> Array:
-    """Of all points, in row-major order. The result must not be changed."""
-    return (_offsets if prod(extents) <= _CACHED else _offsets.__wrapped__)(tuple(extents), tuple(strides))
-
-
-@lru_cache(maxsize=16)
-def _offsets(extents: tuple[int, ...], strides: tuple[int, ...]) -> Array:
+    """Of all points, in row-major order."""
     offsets = np.zeros(1, np.int64)
     for extent, stride in zip(extents[::-1], strides[::-1]):
         if extent != 1:
             offsets = (np.arange(extent)[:, None] * near(stride) + offsets).ravel()
     return offsets
-
-
-@lru_cache(maxsize=16)
-def narrow_offsets(extents: tuple[int, ...], strides: tuple[int, ...]) -> Array:
-    """The same in 32 bits, for a grid that is known to lie inside a tensor."""
-    return offsets_of(extents, strides).astype(np.int32)
 
 
 def offsets_between(extents: Sequence[int], strides: Sequence[int], first: int, last: int) -> Array:

@@ -113,6 +113,25 @@ class _View:
         self.made = np.zeros(0, np.int32)
         self.origins: dict[int, Array] = {}
         self.values = np.zeros(0, np.uint64)
+        self._alike = (0, 0, UNSET)  # a run that is known to be all of one make, which spares most reads a scan
+
+    def made_at(self, where: Where) -> Array:
+        start, stop, made = self._alike
+        return (
+            made
+            if isinstance(where, slice) and start <= where.start and where.stop <= stop
+            else _plain(self.made[where])
+        )
+
+    def mark(self, where: Where, made: Array) -> None:
+        start, stop, known = self._alike
+        if not isinstance(where, slice):
+            self._alike = (0, 0, UNSET)
+        elif isinstance(made, int) and made == known and start <= where.start and where.stop <= stop:
+            return
+        elif where.start < stop or where.stop - where.start > stop - start:
+            self._alike = (where.start, where.stop, made) if isinstance(made, int) else (0, 0, UNSET)
+        self.made[where] = made
 
     def reach(self, end: int) -> None:
         if end > len(self.made):
@@ -155,7 +174,7 @@ class Buffer:
     def read(self, width: int, where: Where) -> Held:
         """A run comes as views of the buffer, which the next write may change."""
         view = self._view(width, _end(where))
-        made = _plain(view.made[where])
+        made = view.made_at(where)
         present = made if isinstance(made, int) else reduce(np.bitwise_or, np.unique(made[made >= SOUND]), 0)
         origins = {k: offsets[where] for k, offsets in view.origins.items() if present > 0 and present >> k & 1}
         return Held(made, origins, view.values[where] if len(view.values) else 0)
@@ -164,7 +183,7 @@ class Buffer:
         end = _end(where)
         view = self._view(width, end)
         self._top = max(self._top, end * width)
-        view.made[where] = held.made
+        view.mark(where, held.made)
         for k, offsets in held.origins.items():
             if k not in view.origins:
                 view.origins[k] = np.zeros(len(view.made), np.int32)
@@ -173,7 +192,7 @@ class Buffer:
             view.values = view.values if len(view.values) else np.zeros(len(view.made), np.uint64)
             view.values[where] = held.values
         for other, lost in self._overlapped(width, where, end) if len(self._views) > 1 else ():
-            other.made[lost] = OTHER_WIDTH
+            other.mark(lost, OTHER_WIDTH)
 
     def _overlapped(self, width: int, where: Where, end: int) -> Iterator[tuple[_View, Where]]:
         for wide, other in self._views.items():

@@ -64,7 +64,7 @@ class Output:
             for k in inputs:
                 differs = wanted[k] != held.origins.get(k, -1)
                 wrong = differs if wrong is False else wrong | differs
-            if wrong is not False and np.any(wrong):
+            if wrong is True or (wrong is not False and wrong.any()):
                 at = int(np.argmax(wrong))
                 self._misread(i, int(offsets[at]), {k: int(wanted[k][at]) for k in inputs}, held, at)
         if self.values:
