@@ -36,7 +36,7 @@ class Tensor:
     formula: Int | None = None  # what an output equals, as a quoted name
     scratch: bool = False  # a workspace
 
-    @property
+    @cached_property
     def is_output(self) -> bool:
         return self.index < 0 and self.index != COMPUTED and not self.scratch
 

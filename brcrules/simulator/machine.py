@@ -113,9 +113,10 @@ class Machine:
             self.bytes_read[place.index] += fetched
         if where is None:
             return Held(OUTSIDE, {})
-        if not isinstance(place, Slot) and (place.is_output or place.size != access.size):
+        in_gm = type(place) is not Slot
+        if in_gm and (place.is_output or place.size != access.size):
             return Held(RESULT if place.is_output else OTHER_WIDTH, {})
-        if isinstance(place, Slot) or place.scratch:
+        if not in_gm or place.scratch:
             held = self._buffer(place).read(width_of(access), where)
             if expands:
                 held = held.select(lambda array: grids.expanded(array, access.extents, access.strides))

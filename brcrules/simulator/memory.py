@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -112,7 +111,7 @@ class _View:
     def __init__(self) -> None:
         self.made = np.zeros(0, np.int32)
         self.origins: dict[int, Array] = {}
-        self.values = np.zeros(0, np.uint64)
+        self.values: Array = None
         self._alike = (0, 0, UNSET)  # a run that is known to be all of one make, which spares most reads a scan
 
     def made_at(self, where: Where) -> Array:
@@ -137,22 +136,13 @@ class _View:
         if end > len(self.made):
             self.made = _grown(self.made, end)
             self.origins = {k: _grown(offsets, end) for k, offsets in self.origins.items()}
-            self.values = _grown(self.values, end) if len(self.values) else self.values
+            self.values = None if self.values is None else _grown(self.values, end)
 
 
 def _grown(array: Array, end: int) -> Array:
     grown = np.zeros(max(end, 2 * len(array)), array.dtype)
     grown[: len(array)] = array
     return grown
-
-
-def _end(where: Where) -> int:
-    end = where.stop if isinstance(where, slice) else int(where.max(initial=-1)) + 1
-    if end > limits.SIMULATED_TRANSFER:
-        raise BrcError(
-            f"a slot or workspace is used past the simulator's limit of {limits.SIMULATED_TRANSFER:,} elements"
-        )
-    return int(end)
 
 
 class Buffer:
@@ -168,31 +158,38 @@ class Buffer:
             view = self._views[width] = _View()
             view.reach(self._top // width)
             view.made[:] = OTHER_WIDTH
-        view.reach(end)
+        if end > len(view.made):
+            if end > limits.SIMULATED_TRANSFER:
+                most = limits.SIMULATED_TRANSFER
+                raise BrcError(f"a slot or workspace is used past the simulator's limit of {most:,} elements")
+            view.reach(end)
         return view
 
     def read(self, width: int, where: Where) -> Held:
         """A run comes as views of the buffer, which the next write may change."""
-        view = self._view(width, _end(where))
+        view = self._view(width, where.stop if type(where) is slice else int(where.max()) + 1)
         made = view.made_at(where)
-        present = made if isinstance(made, int) else reduce(np.bitwise_or, np.unique(made[made >= SOUND]), 0)
+        present = made if type(made) is int else np.bitwise_or.reduce(made[made >= SOUND])
         origins = {k: offsets[where] for k, offsets in view.origins.items() if present > 0 and present >> k & 1}
-        return Held(made, origins, view.values[where] if len(view.values) else 0)
+        return Held(made, origins, 0 if view.values is None else view.values[where])
 
     def write(self, width: int, where: Where, held: Held) -> None:
-        end = _end(where)
+        made, origins, values = held
+        end = where.stop if type(where) is slice else int(where.max()) + 1
         view = self._view(width, end)
-        self._top = max(self._top, end * width)
-        view.mark(where, held.made)
-        for k, offsets in held.origins.items():
+        if end * width > self._top:
+            self._top = end * width
+        view.mark(where, made)
+        for k, offsets in origins.items():
             if k not in view.origins:
                 view.origins[k] = np.zeros(len(view.made), np.int32)
             view.origins[k][where] = offsets
-        if len(view.values) or isinstance(held.values, np.ndarray) or held.values:
-            view.values = view.values if len(view.values) else np.zeros(len(view.made), np.uint64)
-            view.values[where] = held.values
-        for other, lost in self._overlapped(width, where, end) if len(self._views) > 1 else ():
-            other.mark(lost, OTHER_WIDTH)
+        if type(values) is not int:  # a plain 0 stands for no values at all
+            view.values = np.zeros(len(view.made), np.uint64) if view.values is None else view.values
+            view.values[where] = values
+        if len(self._views) > 1:
+            for other, lost in self._overlapped(width, where, end):
+                other.mark(lost, OTHER_WIDTH)
 
     def _overlapped(self, width: int, where: Where, end: int) -> Iterator[tuple[_View, Where]]:
         for wide, other in self._views.items():
