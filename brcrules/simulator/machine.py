@@ -132,7 +132,8 @@ class Machine:
             count = where.stop - where.start
             if count > len(self._ramp):
                 self._ramp = np.arange(count, dtype=np.int32)
-            where, shift = self._ramp[:count], shift + where.start
+            shift += where.start
+            where = self._ramp[:count]
         offsets = where + shift
         return Held(SOUND | 1 << index, {index: offsets}, self.values.of_input(index, offsets) if self.values else 0)
 
