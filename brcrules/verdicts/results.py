@@ -12,6 +12,7 @@ from ..errors import BrcError, nearest
 
 STATUSES = ("proved", "tested", "refuted", "unknown")
 SUBJECT = "These verdicts are about the pack as written, not about a device or the code that the pack describes."
+SUBJECT_HOST = "These verdicts are about the code as compiled against stand-in headers, not about a device."
 SUBJECT_FOLDER = "The code ran on a CPU model of the chip, not on a device. `tested` is no proof."
 
 
@@ -87,6 +88,8 @@ class Verdicts:
     @property
     def subject(self) -> str:
         """What the verdicts are about, and what they are not."""
+        if self.is_of_folder and not any(result.cases for result in self.results):
+            return SUBJECT_HOST
         return SUBJECT_FOLDER if self.is_of_folder else SUBJECT
 
     @property

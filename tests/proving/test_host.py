@@ -100,8 +100,10 @@ def test_a_shrinking_loop_is_one_search(code):
     assert not run.gaps and len(run.branches) < 12
 
 
-def test_a_loop_that_shrinks_past_zero_is_not_proved(code):
-    assert prove(code, "ShrinksPastZero", rank=1, timeout=10)["no_overflow"].status != "proved"
+@pytest.mark.slow
+def test_a_loop_that_shrinks_past_zero_is_refuted(code):
+    report = prove(code, "ShrinksPastZero", rank=1, timeout=5)
+    assert report["no_overflow"].status == "refuted" and "proved" not in statuses(report)
 
 
 def test_rank_8_is_one_merged_run(code):

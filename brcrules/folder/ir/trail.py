@@ -67,8 +67,8 @@ class Trail:
         self._known[atom] = holds
         self._ranges, self._truths = {}, {}
         if atom.op == ("or" if holds else "and"):
-            open_parts = [part for part in atom.args if self.truth(part) is None]
-            if len(open_parts) == 1:
+            open_parts = [part for part in atom.args if self.truth(part) is not (not holds)]
+            if len(open_parts) == 1:  # all the others are ruled out
                 for part in T.conjuncts(open_parts[0] if holds else T.not_(open_parts[0])):
                     self._learn(part)
         return True

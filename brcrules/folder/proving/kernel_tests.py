@@ -29,6 +29,7 @@ def kernel_tests(folder: Folder) -> Iterator[tuple[Test, ...]]:
     """Each statement's tests against constants, alone and together with those of the `if` just around it."""
     paths = sorted(path for path in (folder.root / "op_kernel").rglob("*") if path.suffix in (".h", ".hpp", ".cpp"))
     text = _COMMENT.sub("", "\n".join(read_source(path).decode("latin-1") for path in paths if path.is_file()))
+    text = re.sub(r"\((\w+) & (\d+)[uU]?\)", lambda mask: f"{mask[1]} % {int(mask[2]) + 1}", text)
     constants = {name: int(value) for name, value in _CONSTANT.findall(text)}
     found: dict[tuple[Test, ...], None] = {}
     before: tuple[Test, ...] = ()
@@ -64,7 +65,7 @@ def _test(quantity: Int, text: str, value: int) -> Bool:
     if "blockidx" in _plain(text):
         return T.lt(value, quantity)
     modulus = text.partition("%")[2].strip()
-    return T.eq(T.mod(quantity, int(modulus)) if modulus.isdecimal() else quantity, value)
+    return T.eq(T.mod(quantity, int(modulus)) if modulus.isdecimal() and int(modulus) else quantity, value)
 
 
 def _plain(name: str) -> str:
@@ -83,6 +84,6 @@ def _quantities(text: str, run: Run) -> list[Int]:
     varying = list(dict.fromkeys(value for value in (*fields, run.inputs.volume) if isinstance(value, Term)))
     units = list(dict.fromkeys(value for value in fields if T.bounds(value)[1] > 8 and value is not blocks))
     total = run.inputs.volume
-    lasts = [T.sub(total, T.mul(T.sub(blocks, 1), unit)) for unit in units if isinstance(unit, Term)]
+    lasts = [T.sub(total, T.mul(T.sub(blocks, 1), unit)) for unit in units]
     tails = [T.mod(whole, unit) for whole in (*varying, *lasts) for unit in units if whole is not unit]
     return list(dict.fromkeys([*varying, *lasts, *tails]))

@@ -71,13 +71,11 @@ def compare(subject: HostSubject, tiling: Tiling) -> list[Fault]:
         fatal = [demand for demand in followed.broken_at(point) if demand.fatal]
         if fatal or followed.run.given_up:
             return faults if not fatal or fatal[0].topic.claim == GAP else []
-        # A float that was never set has no term, and a hang may be only a long search.
-        if any(fault.kind in ("hang", "undefined") for fault in faults):
+        # The terms cannot show these: a search that takes too long, a state that outlives a call, a bad log format.
+        if any(fault.kind in ("hang", "undefined", "crash") for fault in faults):
             return faults
         if unforeseen := [fault for fault in faults if fault.claim != FITS_CHIP]:
             raise _disagreement(tiling, f"natively, {unforeseen[0].message} at {unforeseen[0].where}")
-        if tiling.status == "rejected" and "unknown" in tiling.reason.rpartition(" ")[2]:
-            return []  # the tiler ran and took the case, but InferShape left an output open
         if bool(point.of(followed.run.accepts)) != (tiling.status == "planned"):
             raise _disagreement(tiling, f"natively it is {tiling.status} {tiling.reason}")
         for field, whole in tiling.plan.items() if tiling.status == "planned" else ():

@@ -56,7 +56,7 @@ class HostVerdicts:
             yield result
 
     def _results(self, claim: str) -> Iterator[Result]:
-        says = SAYS.get(claim) or self.subject.code.folder.settings.invariants.get(claim, "The host ends.")
+        says = SAYS.get(claim) or self.subject.code.folder.settings.invariants.get(claim, "The host finishes.")
         replayed = [self._replayed(claim, says, one, k == 0) for k, one in enumerate(self._counterexamples(claim))]
         if refuted := {(one.where, one.reason): one for one in replayed if one.status == "refuted"}:
             yield from refuted.values()

@@ -35,11 +35,18 @@ void brc_add_output(int32_t dtype) { call.outputDtypes[call.outputCount++] = dty
 
 void brc_add_attribute(const void* value) { call.attributes[call.attributeCount++] = value; }
 
-// Whether the tiler accepts the case.
+// Whether the tiler accepts the case, and InferShape has left no extent unknown.
 bool brc_run()
 {
     brc::RunHost(call, result);
-    return result.outcome == brc::Outcome::kPlanned;
+    bool planned = result.outcome == brc::Outcome::kPlanned;
+    for (size_t k = 0; planned && k < call.outputCount; ++k) {
+        const gert::Shape& shape = result.outputs[k].GetStorageShape();
+        for (size_t axis = 0, rank = shape.GetDimNum(); axis < rank; ++axis) {
+            planned = planned && shape.GetDim(axis) >= 0;
+        }
+    }
+    return planned;
 }
 
 // A field is given by its address, since a cell of memory also knows the line that wrote it.
