@@ -39,7 +39,7 @@ def hypotheses_of(item: Claim | Attempt) -> tuple[Bool, ...]:
 def unreached(name: str, conditions: Sequence[Bool]) -> Task:
     """That the conditions never all hold. If so, later proofs leave that branch out."""
     *guard, test = conditions or [True]
-    never = Obligation(f"no case reaches {name}", tuple(guard), T.not_(test), effort=Effort.FAIR, use=Use.PRUNE)
+    never = Obligation(f"no case reaches {name}", tuple(guard), T.not_(test), effort=Effort.GLANCE, use=Use.PRUNE)
     return Task(Topic(UNREACHED, name), never)
 
 

@@ -8,6 +8,7 @@ from functools import partial
 from ..engine.obligations import AnyOf, Argument, Effort, Later, Obligation, Scope, Setting, Task, Topic, Tree, Use
 from ..evaluate.fit import instruction_requirements
 from ..evaluate.region import Region
+from ..language.hardware import LIMIT
 from ..language.instructions import IN_BOUNDS, IN_GM, LIMITS, MOST_SLOTS, READS_MATCH, WRITTEN_ONCE, bound_requirements
 from ..language.properties import KERNEL_PROPERTIES
 from ..language.values import Instruction
@@ -58,6 +59,7 @@ def _lemmas_from(run: AnyStep, store: Instruction, empty: bool, wanted: Wanted) 
     lemma = partial(run.in_each_step, guard=store.when, place=str(store.expr.span), effort=Effort.FAIR, use=Use.LEMMA)
     box = run.box(store)
     yield lemma("a store is not empty", claim=T.le(1, store.length))
+    yield lemma("a store is short", claim=T.le(store.length, LIMIT["copy_bytes"]), effort=Effort.GLANCE)
     if box and box.fits_axes:
         yield lemma("a tile is no longer than its axis", claim=T.le(box.rows, run.frame.out.dims[box.axis]))
     if any(wanted(Topic(name)) for name in (IN_BOUNDS, LIMITS, READS_MATCH)):

@@ -14,7 +14,7 @@ from ..engine.obligations import AllOf, AnyOf, Effort, Later, Obligation, Tree
 from ..language.instructions import disjoint_loops, in_slot, reach, same_shapes, written
 from ..language.values import Element, Instruction, Operand, Slot, Tensor, strides_of
 from ..symbolic import terms as T
-from ..symbolic.terms import Bool, Int
+from ..symbolic.terms import Bool, Int, Term
 from .domain import CORE, STEP
 from .steps import AnyStep
 from .tile import Box, as_monomial
@@ -55,6 +55,12 @@ def inside_the_output(run: AnyStep, box: Box, store: Instruction, guard: Sequenc
 
 _AT_THE_CORNER = "a load starts at the input's element for the tile's corner"
 _INSIDE = "the tile is a box inside the output"
+
+
+def _is_repeated(source: Int, extent: Int) -> Bool:
+    """That a Broadcast's source has 1 on an axis. Where the extent is 1 too, either answer will do."""
+    chosen = isinstance(source, Term) and source.op == "ite" and source.args[1:] == (1, extent)
+    return source.args[0] if chosen and isinstance(source, Term) else T.eq(source, 1)
 
 
 def _store_is_right(run: AnyStep, at: int) -> Tree:
@@ -134,8 +140,9 @@ class _Store:
             needs = [disjoint_loops(extents, dst)]
         else:
             dst = strides_of(extents)
-            src = tuple(T.ite(T.eq(n, 1), 0, s) for n, s in zip(writer.src_dims, strides_of(writer.src_dims)))
-            needs = [T.or_(T.eq(n, 1), T.eq(n, extent)) for n, extent in zip(writer.src_dims, extents)]
+            repeats = map(_is_repeated, writer.src_dims, extents)
+            src = tuple(T.ite(test, 0, stride) for test, stride in zip(repeats, strides_of(writer.src_dims)))
+            needs = [T.or_(_is_repeated(n, extent), T.eq(n, extent)) for n, extent in zip(writer.src_dims, extents)]
             needs.append(writer.source != writer.slot)
             needs.append(self.run.step.kernel.equal_broadcast == "copy" or T.not_(same_shapes(writer)))
         steps: list[list[Int]] = [[0] * len(strides) for _ in extents]  # of each grid axis along each of the transfer's

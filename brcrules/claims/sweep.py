@@ -153,9 +153,7 @@ def _limit_on(counter: Term, test: Bool, expansion: Expansion) -> Int | None:
 
 
 def factors_of(x: Int) -> Counter[Int]:
-    if isinstance(x, Term) and x.op == "mul":
-        return factors_of(x.args[0]) + factors_of(x.args[1])
-    return Counter([] if x == 1 else [x])
+    return Counter(T.factors(x))
 
 
 def split(sweep: Sweep, counter: Term, divisor: Int) -> tuple[list[Premise], Sweep]:

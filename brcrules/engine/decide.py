@@ -143,6 +143,8 @@ class Decider:
         tactics = ["termwise", *_SHALLOW[:2], "ranges", *_SHALLOW[2:], *(["cases"] if cases else _DEEPER[effort])]
         habits: Counter[object] = self.solver.habits.setdefault((kind, bool(cases)), Counter()) if kind else Counter()
         tried: dict[str, tuple[Query, Support, str]] = {}
+        if effort is Effort.ALL and not cases and _is_rounded(claim):
+            tactics.insert(tactics.index(_SHALLOW[2]), "quick sizes")
         if not T.is_local(claim):  # its proof is likely to open definitions anyway
             tactics.insert(0, tactics.pop(tactics.index("ranges")))
         for tactic in sorted(tactics, key=lambda tactic: habits[tactic] <= 0):
@@ -157,11 +159,12 @@ class Decider:
                 support = of_all(self._each_part(case, claim, effort, kind and (kind, "case")) for case in cases)
             elif tactic == "termwise":
                 support = self._termwise(premises, claim, kind and (kind, "term"))
-            elif tactic == "sizes":
+            elif tactic in ("sizes", "quick sizes"):
                 if not (sizes := knowledge.cases(premises, [claim], self._few_valued_factors(premises, claim))):
                     continue
-                support = of_all(self._each_part(case, claim, effort, kind and (kind, "size")) for case in sizes)
-                if support is None:
+                each = effort if tactic == "sizes" else Effort.GLANCE
+                support = of_all(self._each_part(case, claim, each, kind and (kind, "size")) for case in sizes)
+                if support is None and tactic == "sizes":
                     break
             else:
                 support = self._persist(premises, claim, tried)
@@ -253,3 +256,9 @@ class Decider:
             if not apart and all(isinstance(t, Term) and t not in divisions for t in (x, y)):
                 yield (y, x) if y in T.walk([x]) else (x, y)
         yield from pairs
+
+
+def _is_rounded(claim: Bool) -> bool:
+    """Whether it is about a size in bytes that was rounded to whole blocks."""
+    quotients = (term.args[0] for term in T.walk([claim]) if term.op in ("div", "cdiv") and not T.is_local(claim))
+    return any(isinstance(factor, Term) and factor.values for dividend in quotients for factor in T.factors(dividend))

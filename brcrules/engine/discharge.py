@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
@@ -113,7 +113,7 @@ class _Walk:
     def first_of(self, tree: AnyOf) -> Support | None:
         """If every option fails, the one that got furthest says where."""
         furthest, stuck = -1, _NO_ARGUMENT
-        for number, option in enumerate(tree.options):
+        for number, option in enumerate(tree.options if tree.last_is_exact else sorted(tree.options, key=self.fails)):
             before = self.count
             if len(self.failed) > _MOST_FAILURES and not tree.last_is_exact:
                 break
@@ -123,6 +123,13 @@ class _Walk:
                 furthest, stuck = self.count - before, self.stuck
         self.stuck = stuck
         return None
+
+    def fails(self, option: Tree) -> bool:
+        """Whether obligations of its kind have always failed so far. Such an option is tried last."""
+        tally = isinstance(option, Obligation) and self.decider.solver.habits.get(
+            (option.id, option.place, option.effort)
+        )
+        return bool(tally and tally[False] and not tally[True])
 
     def a_sample_breaks(self, tree: Tree) -> bool:
         """Whether an obligation that the tree cannot do without is plainly false. That spares proving the others."""
@@ -163,6 +170,9 @@ class _Walk:
             support = self.decider.prove(obligation)
         except RecursionError:  # terms that are nested too deeply have no proof here
             return None
+        self.decider.solver.habits.setdefault((obligation.id, obligation.place, obligation.effort), Counter())[
+            support is not None
+        ] += 1
         if self.records and support is not None:
             self.records.record(key, support)
         return support

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ..symbolic import terms as T
-from ..symbolic.cases import by_cases
+from ..symbolic.cases import by_branches, by_cases
 from ..symbolic.expansion import Expansion
 from ..symbolic.naming import is_aligned_size, is_searched_value
 from ..symbolic.operators import OPERATORS
@@ -49,7 +49,7 @@ class Encoder(Expansion):
             return self.formula(claim.args[0], not holds)
         if claim.op in ("and", "or"):
             return join("and" if (claim.op == "and") == holds else "or", [self.formula(c, holds) for c in claim.args])
-        if (cases := by_cases(claim)) is not claim:
+        if (cases := by_cases(claim)) is not claim or (cases := by_branches(claim)) is not claim:
             return self.formula(cases, holds)
         a, b = map(self.poly, claim.args)
         difference = b - a

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..symbolic import terms as T
-from ..symbolic.cases import by_cases
+from ..symbolic.cases import by_branches, by_cases
 from ..symbolic.terms import Bool, Term
 
 Forced = dict[Term, bool]
@@ -39,7 +39,7 @@ class Flags:
         if test.op in ("and", "or"):
             parts = [self.forced(part, holds) for part in test.args]
             return _of_all(parts) if (test.op == "and") == holds else _of_any(parts)
-        if (cases := by_cases(test)) is not test:
+        if (cases := by_cases(test)) is not test or (cases := by_branches(test)) is not test:
             return self.forced(cases, holds)
         # Only a flag that picks a whole side can make a comparison fold.
         choices = [side for side in test.args if isinstance(side, Term) and side.op == "ite"]

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ..symbolic import terms as T
 from ..symbolic.operators import OPERATORS
 from ..symbolic.terms import Bool, Int, Term
-from .support import NOTHING, Support
+from .support import NOTHING, Support, of_all
 
 
 class Span(NamedTuple):
@@ -30,17 +30,64 @@ class Intervals:
         self._above: dict[Term, list[tuple[Any, int, Support]]] = {}  # a bound, and by how much it is exceeded
         self._below: dict[Term, list[tuple[int, Support]]] = {}
         self._spans: dict[Term, Span] = {}
+        self._products: list[tuple[tuple[Int, ...], Int, Support]] = []  # the factors of a product, and its bound
+        self._at_most: dict[tuple[Int, Int], Support | None] = {}
         for fact, support in orders:
             strict = int(fact.op == "not")
             low, high = fact.args[0].args[::-1] if strict else fact.args
             if isinstance(low, Term):
                 self._above.setdefault(low, []).append((high, strict, support))
+                if low.op == "mul":
+                    self._products.append((T.factors(low), high, support))
             else:
                 self._below.setdefault(high, []).append((low + strict, support))
 
     def proves(self, claim: Bool) -> Support | None:
         span = self.span(claim)
-        return span.support if span.lo == 1 else None
+        if span.lo == 1:
+            return span.support
+        if isinstance(claim, Term) and claim.op == "or":
+            return next((support for part in claim.args if (support := self.proves(part)) is not None), None)
+        if isinstance(claim, Term) and claim.op == "le" and isinstance(claim.args[0], Term):
+            return self._by_a_larger_product(*claim.args)
+        return None
+
+    def _by_a_larger_product(self, low: Term, high: Int) -> Support | None:
+        """`low` is no more than a product that is known to be at most `high`."""
+        for factors, bound, known in reversed(self._products):
+            within = self._is_at_most(bound, high)
+            if within is not None and (smaller := self._has_smaller_factors(T.factors(low), factors)) is not None:
+                return known | within | smaller
+        return None
+
+    def _has_smaller_factors(self, ours: Sequence[Int], theirs: Sequence[Int]) -> Support | None:
+        """Each of ours is from 0 to a factor of theirs, or to 1. No factor of theirs serves twice, or is below 1."""
+        spans = [self.span(factor) for factor in theirs]
+        if any(span.lo < 1 for span in spans):
+            return None
+        left, supports = list(theirs), [span.support for span in spans]
+        for factor in sorted(ours, key=lambda factor: factor not in theirs):
+            matches = ((k, self._is_at_most(factor, other)) for k, other in enumerate([1, *left]))
+            position, support = next((match for match in matches if match[1] is not None), (0, None))
+            if support is None or self.span(factor).lo < 0:
+                return None
+            supports += [support, self.span(factor).support]
+            if position:
+                del left[position - 1]
+        return NOTHING.union(*supports)
+
+    def _is_at_most(self, a: Int, b: Int) -> Support | None:
+        if a == b:
+            return NOTHING
+        if (a, b) not in self._at_most:
+            ours, theirs = self.span(a), self.span(b)
+            support = ours.support | theirs.support if ours.hi <= theirs.lo else None
+            if support is None and isinstance(a, Term):
+                support = next((known for bound, _, known in self._above.get(a, ()) if bound == b), None)
+                if support is None and a.op == "ite":
+                    support = of_all(self._is_at_most(branch, b) for branch in a.args[1:])
+            self._at_most[a, b] = support
+        return self._at_most[a, b]
 
     def span(self, x: Any) -> Span:
         """The range of an integer; for a condition, within 0 and 1."""

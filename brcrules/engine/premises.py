@@ -9,6 +9,7 @@ from ..symbolic import terms as T
 from ..symbolic.polynomial import Formula
 from ..symbolic.terms import Bool, Term
 from .intervals import Intervals, is_order
+from .propagation import propagated
 from .support import NOTHING, Support
 from .view import View
 
@@ -21,12 +22,13 @@ class Premises:
     def __init__(self, view: View, given: Sequence[Bool], support: Support, intervals: dict[Orders, Intervals]) -> None:
         self.view, self.context, self.given, self.support = view, view.context, tuple(given), support
         parts = [part for test in given for part in T.conjuncts(self.context.simplify(test))]
-        self.guard = list(dict.fromkeys(part for part in parts if isinstance(part, Term)))
-        self.impossible = self.context.impossible or any(part is False for part in parts)
-        self.known: dict[Term, Support] = dict.fromkeys(self.guard, NOTHING)  # with the lemmas, once caught up
-        self._conditions = frozenset(self.guard)
+        stated = list(dict.fromkeys(part for part in parts if isinstance(part, Term)))
+        guard = None if self.context.impossible or any(part is False for part in parts) else propagated(stated)
+        self.guard, self.impossible = guard or [], guard is None
+        self._conditions = frozenset([*stated, *self.guard])
+        self.known: dict[Term, Support] = dict.fromkeys(self._conditions, NOTHING)  # with the lemmas, once caught up
         self._read = 0
-        self._orders = [(test, NOTHING) for test in self.guard if is_order(test)]
+        self._orders = [(test, NOTHING) for test in (*self.context.facts, *self.guard) if is_order(test)]
         self._shared_intervals = intervals
         self._intervals: Intervals | None = None
         self._opened_intervals: Intervals | None = None

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from ..symbolic.polynomial import Formula, Monomial, Poly
 from .encode import Encoder
 
 _VAST = 1 << 200  # no proof needs a bound past this, and Z3 labours over such numbers
 _HIGHEST_POWER = 4
+_PRODUCT = re.compile(r"x\d+(?:\*\d+)+")
 _COMPARISONS = {"ge": ">=", "eq": "=", "ne": "distinct"}
 
 
@@ -17,6 +20,7 @@ def number(n: int) -> str:
     return str(n) if n >= 0 else f"(- {-n})"
 
 
+@cache
 def name(monomial: Monomial) -> str:
     return "x" + "*".join(map(str, monomial))
 
@@ -42,7 +46,7 @@ def text_of(formula: Formula) -> str:
 
 
 class Query:
-    """Is this conjunction satisfiable? `text` states it, but for whether a product is declared or defined.
+    """Is this conjunction satisfiable? `text` states it, but for the declarations of its names.
 
     Unless the query is `exact`, it leaves out what rarely matters and would keep it from matching others: upper
     bounds (kept if `bounded`), and the difference between factors that only ever occur together.
@@ -93,7 +97,7 @@ class Query:
         if op in _COMPARISONS:
             text = comparison(op, [(self._renamed[m], factor) for m, factor in formula.poly.terms.items()])
         elif op in ("flag", "unflag"):
-            text = name(self._renamed[next(iter(formula.poly.terms))])
+            text = f"f{self._renamed[next(iter(formula.poly.terms))][0]}"
             text = text if op == "flag" else f"(not {text})"
         elif not formula.parts:
             text = text_of(formula)
@@ -101,7 +105,7 @@ class Query:
             text = f"({op} {' '.join([self._show(part) for part in formula.parts])})"
             if self._uses[formula] > 1:
                 label = f"b{len(self._lines)}"
-                self._lines.append(f"(define-fun {label} () Bool {text})\n")
+                self._lines.append(f"(assert (=> {label} {text}))\n")
                 text = label
         self._shown[formula] = text
         return text
@@ -134,10 +138,9 @@ class Query:
             return "" if high is None else f"(assert (<= {x} {number(high)}))\n"
         return f"(assert (<= {number(low)} {x}{'' if high is None else ' ' + number(high)}))\n"
 
-    def declarations(self, linear: bool) -> str:
-        """In the linear form each product is an unknown of its own, which can only admit more models."""
-        atoms = [f"(declare-const x{k} {'Bool' if k in self.flags else 'Int'})\n" for k in range(len(self.groups))]
-        return "".join([*atoms, *(declare(product, linear) for product in self.products)])
+    def with_true_products(self) -> str:
+        """In `text` each product is an unknown of its own, which can only admit more models."""
+        return _PRODUCT.sub(lambda product: f"(* {product[0].replace('*', ' x')})", self.text)
 
     @property
     def is_tame(self) -> bool:
@@ -158,9 +161,3 @@ class Query:
             if twin is not None and all(m in self._renamed for m in twin.terms):
                 found[k] = Poly({self._renamed[m]: factor for m, factor in twin.terms.items()})
         return found
-
-
-def declare(product: Monomial, linear: bool) -> str:
-    if linear:
-        return f"(declare-const {name(product)} Int)\n"
-    return f"(define-fun {name(product)} () Int (* {' '.join(f'x{atom}' for atom in product)}))\n"

@@ -18,7 +18,7 @@ from ..symbolic.terms import Bool
 from .subject import Domain, Example, Subject
 
 SMALL = 1 << 20  # a volume that is quick to simulate
-_POINTS = 400
+_POINTS = 240
 
 
 class Attempt:

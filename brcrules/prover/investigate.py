@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from ..engine.budget import Budget
 from ..engine.discharge import Doubt
-from ..engine.obligations import Topic
+from ..engine.obligations import Effort, Topic
 from ..engine.solver import Solver
 from ..jobs import run_tasks
 from ..symbolic.printing import names_in, show
@@ -178,9 +178,10 @@ class _Investigation:
             if name in found.witnesses:
                 return
             example, none = attempt.example(doubt.obligation.broken, self.subject.most, budget)
-            never &= none and doubt.exact
             if example:
                 self._observe(example, found)
+            if never and not none and name not in found.witnesses:
+                never = attempt.decider.holds(doubt.obligation._replace(effort=Effort.FAIR))
         if not never:
             found.may_reach.add(name)
 

@@ -75,6 +75,18 @@ def by_cases(claim: Term) -> Bool:
     return claim
 
 
+def by_branches(claim: Term) -> Bool:
+    """An equation between a choice and one of its branches, or a choice like it, as a condition on its test."""
+    for side, other in (claim.args, claim.args[::-1]) if claim.op == "eq" else ():
+        if isinstance(side, Term) and side.op == "ite":
+            test, a, b = side.args
+            if other in (a, b):
+                return T.or_(test if other == a else T.not_(test), T.eq(a, b))
+            if isinstance(other, Term) and other.op == "ite" and other.args[1:] == (a, b):
+                return T.or_(T.eq(test, other.args[0]), T.eq(a, b))
+    return claim
+
+
 def options_of(term: Term) -> list[int]:
     """Each value that a term can have."""
     return [True, False] if term.is_bool else sorted(term.values or range(term.lo, term.hi + 1))

@@ -211,6 +211,12 @@ def product(factors: Iterable[Int]) -> Int:
     return result
 
 
+def factors(x: Int) -> tuple[Int, ...]:
+    if isinstance(x, Term) and x.op == "mul":
+        return (*factors(x.args[0]), *factors(x.args[1]))
+    return () if x == 1 else (x,)
+
+
 def total(parts: Iterable[Int]) -> Int:
     result: Int = 0
     for part in parts:

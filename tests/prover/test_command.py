@@ -142,8 +142,8 @@ def test_recheck(tmp_path):
 
 @pytest.fixture
 def solver_calls(monkeypatch):
-    calls, new = [], Solver._new
-    monkeypatch.setattr(Solver, "_new", lambda *args: calls.append(1) or new(*args))
+    calls, new = [], Solver._new_session
+    monkeypatch.setattr(Solver, "_new_session", lambda *args: calls.append(1) or new(*args))
     return calls
 
 
