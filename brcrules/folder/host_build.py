@@ -116,7 +116,10 @@ def build(
         else:
             objects.append(_library_object(folder, source, [*_CHECKED, *header, *flags]))
     # Ours come last: of an inline function that both have, the linker keeps the first, and theirs has the checks.
-    objects += [compile_object(RUNTIME / "host" / name, [*_NATIVE, f"-I{HEADER.parent}"]) for name in programs]
+    objects += [
+        compile_object(RUNTIME / "host" / name, [*_NATIVE, f"-I{HEADER.parent}"])
+        for name in (*programs, "definition.cpp")
+    ]
     return link(objects, ["-no-pie", *link_flags], folder)
 
 

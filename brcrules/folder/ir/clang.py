@@ -57,7 +57,10 @@ def compile_host(folder: Folder, sources: Sequence[Path]) -> Linked:
     plain = [*flags, "-S", "-emit-llvm"]
     hosted = [*plain, "-include-pch", str(header), "-Xclang", "-fno-validate-pch"]
     files = [clang(source, [*hosted, *search_flags(folder, [source])], ".ll", folder) for source in sources]
-    files.append(clang(RUNTIME / "ir" / "entry.cpp", [*hosted, f"-I{HEADER.parent}"], ".ll", None))
+    ours = [RUNTIME / "ir" / "entry.cpp"]
+    if set(sources) & set(folder.definition_sources()):  # one file has both the tiler and the definition
+        ours.append(RUNTIME / "host" / "definition.cpp")
+    files += [clang(source, [*hosted, f"-I{HEADER.parent}"], ".ll", None) for source in ours]
     files.append(clang(RUNTIME / "ir" / "support.cpp", plain, ".ll", None))
 
     def shown(path: str) -> str:

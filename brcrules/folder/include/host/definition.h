@@ -1,4 +1,5 @@
 // An operator's definition. It records what it is told: ports, dtypes, attributes and chips.
+// What uses a container is in runtime/host/definition.cpp. Here it would add 0.3 s to every compile of every source.
 #pragma once
 
 #include <cstdint>
@@ -38,11 +39,7 @@ public:
     }
 
     // One dtype for each combination.
-    OpParamDef& DataType(const std::vector<ge::DataType>& given)
-    {
-        types = given;
-        return *this;
-    }
+    OpParamDef& DataType(const std::vector<ge::DataType>& given);
 
     // Each of these dtypes, with each combination of the other ports.
     OpParamDef& DataTypeList(const std::vector<ge::DataType>& given)
@@ -51,11 +48,7 @@ public:
         return DataType(given);
     }
 
-    OpParamDef& Follow(const char* port, FollowType what = FollowType::ALL)
-    {
-        follows = what == FollowType::ALL || what == FollowType::DTYPE ? port : follows;
-        return *this;
-    }
+    OpParamDef& Follow(const char* port, FollowType what = FollowType::ALL);
 
     OpParamDef& ValueDepend(Option given, DependScope /*scope*/ = DependScope::ALL)
     {
@@ -110,14 +103,14 @@ public:
     OpAttrDef& ListInt() { return Declare("list_int"); }
     OpAttrDef& ListFloat() { return Declare("list_float"); }
     OpAttrDef& ListListInt() { return Declare("list_list_int"); }
-    OpAttrDef& Bool(bool value) { return Bool().Keep(integers, {value ? 1 : 0}); }
-    OpAttrDef& Int(int64_t value) { return Int().Keep(integers, {value}); }
-    OpAttrDef& Float(float value) { return Float().Keep(floats, {value}); }
-    OpAttrDef& String(const char* value) { return String().Keep(text, std::string(value)); }
-    OpAttrDef& ListBool(const std::vector<bool>& all) { return ListBool().Keep(integers, {all.begin(), all.end()}); }
-    OpAttrDef& ListInt(const std::vector<int64_t>& all) { return ListInt().Keep(integers, all); }
-    OpAttrDef& ListFloat(const std::vector<float>& all) { return ListFloat().Keep(floats, all); }
-    OpAttrDef& ListListInt(const std::vector<std::vector<int64_t>>& all) { return ListListInt().Keep(rows, all); }
+    OpAttrDef& Bool(bool value);
+    OpAttrDef& Int(int64_t value);
+    OpAttrDef& Float(float value);
+    OpAttrDef& String(const char* value);
+    OpAttrDef& ListBool(const std::vector<bool>& all);
+    OpAttrDef& ListInt(const std::vector<int64_t>& all);
+    OpAttrDef& ListFloat(const std::vector<float>& all);
+    OpAttrDef& ListListInt(const std::vector<std::vector<int64_t>>& all);
     BRC_IGNORED(AttrType, Option)
     BRC_IGNORED(Version, uint32_t)
     BRC_IGNORED(Comment, const char*)
@@ -146,23 +139,10 @@ private:
     }
 };
 
-// A list, since the definition goes on using the references that it was given.
-template <typename T>
-T& Named(std::list<T>& all, const char* name)
-{
-    for (T& one : all) {
-        if (one.name == name) {
-            return one;
-        }
-    }
-    all.emplace_back().name = name;
-    return all.back();
-}
-
 class OpPorts {
 public:
-    OpParamDef& Input(const char* name) { return Named(inputs, name); }
-    OpParamDef& Output(const char* name) { return Named(outputs, name); }
+    OpParamDef& Input(const char* name);
+    OpParamDef& Output(const char* name);
 
     std::list<OpParamDef> inputs;
     std::list<OpParamDef> outputs;
@@ -171,14 +151,13 @@ public:
 // A chip's ports replace the operator's ports of the same names.
 class OpAICoreConfig : public OpPorts {
 public:
-    OpAICoreConfig() = default;
-    explicit OpAICoreConfig(const char* /*soc*/) {}
+    OpAICoreConfig();
+    explicit OpAICoreConfig(const char* soc);
+    OpAICoreConfig(const OpAICoreConfig& other);
+    OpAICoreConfig& operator=(const OpAICoreConfig& other);
+    ~OpAICoreConfig();
 
-    OpAICoreConfig& ExtendCfgInfo(const char* key, const char* value)
-    {
-        extras[key] = value;
-        return *this;
-    }
+    OpAICoreConfig& ExtendCfgInfo(const char* key, const char* value);
 
     BRC_IGNORED(DynamicCompileStaticFlag, bool)
     BRC_IGNORED(DynamicFormatFlag, bool)
@@ -193,11 +172,7 @@ public:
 
 class OpAICoreDef {
 public:
-    OpAICoreDef& AddConfig(const char* soc, const OpAICoreConfig& config = {})
-    {
-        (Named(chips, soc) = config).name = soc;
-        return *this;
-    }
+    OpAICoreDef& AddConfig(const char* soc, const OpAICoreConfig& config = {});
 
     OpAICoreDef& SetTiling(brc::TilingFunction function)
     {
@@ -215,9 +190,10 @@ public:
 
 class OpDef : public OpPorts {
 public:
-    explicit OpDef(const char* type) { core.type = type; }
+    explicit OpDef(const char* type);
+    ~OpDef();
 
-    OpAttrDef& Attr(const char* name) { return Named(attributes, name); }
+    OpAttrDef& Attr(const char* name);
     OpAICoreDef& AICore() { return core; }
 
     OpDef& SetInferShape(brc::InferShapeFunction function)
@@ -239,17 +215,8 @@ public:
 
 namespace brc {
 
-inline std::vector<const ops::OpDef*>& Definitions()
-{
-    static std::vector<const ops::OpDef*> all;
-    return all;
-}
-
-inline bool Define(const ops::OpDef* definition)
-{
-    Definitions().push_back(definition);
-    return true;
-}
+std::vector<const ops::OpDef*>& Definitions();
+bool Define(const ops::OpDef* definition);
 
 } // namespace brc
 
