@@ -43,6 +43,7 @@ SIMULATED_MOVES = 1 << 36  # elements, in all transfers together
 EXPORT_LIST_ITEMS = 1 << 17  # in one nested list of exported C++, which lives on the stack
 REPORT_CORES = 64  # drawn for one counterexample
 REPORT_STEPS = 12  # drawn for one core
+REPORT_ACCESSES = 48  # drawn for one step
 REPORT_SIMULATED_ELEMENTS = 1 << 22
 REPORT_MAP_EXTENTS = 56  # along one side of a map
 REPORT_ROWS = 200  # of one table about a suite

@@ -121,6 +121,23 @@ def test_the_overrun_of_the_guide():
     assert "Core 63 is given -61 steps" in part.text
 
 
+def test_a_step_that_computes_is_drawn_access_by_access():
+    result = Result("x", "refuted", counterexample=Case.of([[1000, 33], [33]]))
+    part = page_with("faults/output-wider-than-slot", result).part("counterexamples")
+    assert "the output pair: 33,000" in part.text and "the output total: 33,000" in part.text
+    assert "compute complex, two-outputs:" in part.text and "0 to 12,671 of 6,344 × 4 B" in part.text
+    assert part.count("rect", "past") == 2  # where the pairs are written, and where they are read
+
+
+def test_a_gather_and_a_kernels_invariant_are_drawn(tmp_path):
+    path = write_pack(tmp_path, 'extends("gather")\nflat.length = override(tileLength)\n')
+    result = Result("x", "refuted", counterexample=Case.of([[3, 5], [5]], params={"coreNum": 1}))
+    part = page_with(path, result).part("counterexamples")
+    assert "gather, gather:" in part.text and "0 to 4 of 5 × 2 B" in part.text
+    path = write_pack(tmp_path, 'extends("gather")\nflat.length = override(0)\n')
+    assert page_with(path, result).part("counterexamples").count("rect", "faulty") == 1
+
+
 def test_a_huge_case_gets_a_bounded_picture():
     case = Case.of([[1 << 48], [1]], params={"coreNum": 1024})
     part = page_with("guide", Result("x", "refuted", counterexample=case)).part("counterexamples")

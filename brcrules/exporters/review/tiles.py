@@ -4,12 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from math import prod
+from typing import NamedTuple
 
 from ... import limits
+from ...evaluate.fit import instruction_requirements
 from ...evaluate.host import Evaluation
 from ...evaluate.step import Step, evaluate_step, kernels_of
-from ...language.instructions import bound_requirements, limit_requirements
+from ...language.instructions import bound_requirements, move_of
+from ...language.values import Tensor
+from ...simulator.grids import Known
 from ...symbolic.terms import bounds
+from .accesses import accesses_figure
 from .markup import Content, legend, picture, tag
 
 _MEANINGS = {
@@ -19,17 +25,29 @@ _MEANINGS = {
     "faulty": "breaks another rule of the kernel",
     "idle": "stores nothing",
 }
-_LEFT, _TOP, _WIDTH, _ROW = 64, 34, 896, 17
+_LEFT, _TOP, _WIDTH, _ROW, _STRIP = 64, 34, 896, 17, 70
 
 Place = tuple[int, int]  # a core and a step
+
+
+class Landing(NamedTuple):
+    """One write to an output. With several rows, `end` is that of the last."""
+
+    output: int
+    start: int
+    end: int
+    elements: int
 
 
 @dataclass(frozen=True)
 class Tile:
     look: str  # a key of _MEANINGS
-    start: int = 0
-    length: int = 0
+    landings: tuple[Landing, ...] = ()
     note: str = ""
+
+    @property
+    def length(self) -> int:
+        return sum(landing.elements for landing in self.landings)
 
 
 def output_size(host: Evaluation) -> int:
@@ -61,8 +79,9 @@ def tiles_figure(host: Evaluation, marked: dict[Place, str]) -> Content:
         elif tile.look == "full" and tile.length < longest:
             tiles[place] = replace(tile, look="short")
 
-    numel, bottom = output_size(host), _TOP + _ROW * len(steps)
-    shapes = [*_grid(cores, steps, counts, tiles), *_strip(tiles, numel, bottom + 34)]
+    outputs, bottom = [y for _, y in host.outputs], _TOP + _ROW * len(steps)
+    strips = [_strip(tiles, y, bottom + 34 + k * _STRIP) for k, y in enumerate(outputs)]
+    shapes = [_grid(cores, steps, counts, tiles), *strips]
     says = [f"Kernel {kernels[0].key}; cores: {total:,}; steps per core: up to {most:,}."]
     if len(cores) < total or len(steps) < most:
         says.append(f"Only {len(cores)} of the cores and {len(steps)} of the steps are drawn.")
@@ -71,12 +90,14 @@ def tiles_figure(host: Evaluation, marked: dict[Place, str]) -> Content:
     if negative := [core for core, count in counts.items() if count < 0]:
         says.append(f"Core {negative[0]} is given {counts[negative[0]]:,} steps (marked !).")
     looks = {tile.look for tile in tiles.values()}
-    return tag(
+    figure = tag(
         "figure",
-        tag("div.scroll", picture(_LEFT + _WIDTH + 8, bottom + 76, "tiles over cores", shapes)),
+        tag("div.scroll", picture(_LEFT + _WIDTH + 8, bottom + 6 + _STRIP * len(outputs), "tiles over cores", shapes)),
         legend((look, text) for look, text in _MEANINGS.items() if look in looks),
         tag("figcaption", " ".join(says)),
     )
+    wrong = red or [place for place, tile in tiles.items() if tile.look == "faulty"]
+    return figure, [accesses_figure(step_at(*place), *place) for place in wrong[:1]]
 
 
 def _some(count: int, most: int, wanted: Iterable[int]) -> list[int]:
@@ -90,21 +111,25 @@ def _some(count: int, most: int, wanted: Iterable[int]) -> list[int]:
 def _tile(step: Step, host: Evaluation) -> Tile:
     if step.trace.errors or step.instructions is None:
         return Tile("faulty", note=next((error.message for error in step.trace.errors), "it has no value"))
-    stores = [(i.offset, i.length) for i in step.instructions if i.tensor.is_output]
-    start, length = next(((a, b) for a, b in stores if isinstance(a, int) and isinstance(b, int)), (0, 0))
+    targets: list[Known] = [move_of(i, "copy").target for i in step.instructions if i.tensor.is_output]
+    landings = tuple(Landing(t.place.index, t.start, t.start + t.span, prod(t.extents)) for t in targets if t.span > 0)
     for i in step.instructions:
         for need in bound_requirements(i, host.frame.inputs, step.allowance):
             if not need.holds:
-                return Tile("overrun", start, length, f"{i.op} breaks “{need.says}”")
+                return Tile("overrun", landings, f"{i.op} breaks “{need.says}”")
     for i in step.instructions:
-        for need in limit_requirements(i, step.kernel.equal_broadcast):
+        for need in instruction_requirements(i, step):
             if not need.holds:
-                return Tile("faulty", start, length, need.says)
-    return Tile("full" if stores else "idle", start, length)
+                return Tile("faulty", landings, need.says)
+    for claim in step.trace.invariants:
+        if not claim.holds:
+            return Tile("faulty", landings, f"it breaks {claim.name}")
+    return Tile("full" if targets else "idle", landings)
 
 
 def _title(place: Place, tile: Tile) -> str:
-    stored = f" stores {tile.length:,} elements at {tile.start:,}" if tile.length else ""
+    parts = dict.fromkeys(f"{landing.elements:,} elements at {landing.start:,}" for landing in tile.landings[:4])
+    stored = f" stores {' and '.join(parts)}" if parts else ""
     return f"core {place[0]}, step {place[1]}{stored}{'; ' * bool(tile.note)}{tile.note}"
 
 
@@ -134,18 +159,20 @@ def _grid(cores: list[int], steps: list[int], counts: dict[int, int], tiles: dic
             yield tag("line.cut", x1=4, x2=_LEFT + width * len(cores), y1=y - 1, y2=y - 1)
 
 
-def _strip(tiles: dict[Place, Tile], numel: int, y: int) -> Iterator[Content]:
-    """Where the tiles land in GM, against the output's own extent."""
-    stored = {place: tile for place, tile in tiles.items() if tile.length > 0}
-    low = min([0, *(tile.start for tile in stored.values())])
-    high = max([1, numel, *(tile.start + tile.length for tile in stored.values())])
+def _strip(tiles: dict[Place, Tile], output: Tensor, y: int) -> Iterator[Content]:
+    """Where the tiles land in GM, against an output's own extent."""
+    numel = bounds(output.numel)[1]
+    stored = [(place, part) for place, tile in tiles.items() for part in tile.landings if part.output == output.index]
+    low = min([0, *(part.start for _, part in stored)])
+    high = max([1, numel, *(part.end for _, part in stored)])
     scale = _WIDTH / (high - low)
     yield tag("text", "in GM", x=_LEFT - 8, y=y + 13, text_anchor="end")
-    for place, tile in sorted(stored.items(), key=lambda pair: pair[1].look in ("overrun", "faulty")):
-        x, width = _LEFT + (tile.start - low) * scale, max(1.0, tile.length * scale - 1)
+    for place, part in sorted(stored, key=lambda pair: tiles[pair[0]].look in ("overrun", "faulty")):
+        tile = tiles[place]
+        x, width = _LEFT + (part.start - low) * scale, max(1.0, (part.end - part.start) * scale - 1)
         yield tag(f"rect.{tile.look}", tag("title", _title(place, tile)), x=x, y=y, width=width, height=18)
     yield tag("rect.outline", x=_LEFT - low * scale - 1, y=y - 3, width=numel * scale + 1, height=24)
-    yield tag("text", f"the output: {numel:,} elements", x=_LEFT, y=y - 9)
+    yield tag("text", f"the output{f' {output.name}' * bool(output.name)}: {numel:,} elements", x=_LEFT, y=y - 9)
     if high > max(1, numel):
         text = f"{high - numel:,} elements past its end"
         yield tag("text.alarm", text, x=_LEFT + _WIDTH, y=y + 36, text_anchor="end")
