@@ -10,7 +10,7 @@ from ..language.graph import UB_BYTES, Node
 from ..language.pack import Pack
 from ..language.syntax import Expr
 from ..language.trace import NEGATIVE_DIVISION, OVERFLOW, UNDEFINED, Claim, Guard, NoValue
-from ..language.values import COMPUTED, Action, Slot, Tensor, Value, alternatives, as_bool, as_int, first_of, select
+from ..language.values import Action, Slot, Tensor, Value, alternatives, as_bool, as_int, first_of, select
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool, Term
 from .frame import Frame
@@ -116,7 +116,7 @@ class Evaluation(Interpreter):
         out = self.frame.out
         if not tensor.scratch:
             tensor = replace(tensor, dims=out.dims, broadcast=out.broadcast, rank=out.rank)
-        return replace(tensor, index=COMPUTED - 1 - self.pack.tensors.index(node.key), name=node.name)
+        return replace(tensor, index=self.pack.tensor_index(node.key), name=node.name)
 
     @property
     def outputs(self) -> list[tuple[Bool, Tensor]]:

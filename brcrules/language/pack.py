@@ -22,6 +22,7 @@ from .syntax import Expr
 from .trace import Trace
 from .typecheck import Typer
 from .types import BOOL, INT
+from .values import COMPUTED
 
 
 @dataclass(frozen=True)
@@ -122,6 +123,10 @@ class Pack:
     def calls(self, kernel: Kernel, builtin: str) -> bool:
         decls = [decl for key in self.needed_by(kernel.order) for decl in self.nodes[key].decl.walk()]
         return any((e.kind, e.value) == ("call", builtin) for d in decls for top in d.exprs() for e in top.walk())
+
+    def tensor_index(self, key: str) -> int:
+        """The index of a declared output or workspace."""
+        return COMPUTED - 1 - self.tensors.index(key)
 
     def check_param(self, name: str) -> None:
         if name not in self.params:

@@ -191,6 +191,8 @@ def test_the_header_serves_two_translation_units_with_new_defaults(tmp_path):
     "text",
     [
         "x = 1",
+        "b = optional(1)\ny = output(int8 if present(b) else out.dtype)\nsame: bool = y == out\n"
+        "n: i64 = [y.size, y.numel, sizeof(int32), sizeof(b) + sizeof(b.dtype) if present(b) else 0]",
         'shapes = prepare(merge=True, align="left")\ndims: i64 = [x.dims for x in inputs]',
         'shapes = prepare(align="left")\nranks: u8 = [x.rank for x in inputs]\nn: i64 = [x.numel for x in inputs]',
     ],

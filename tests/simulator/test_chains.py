@@ -62,9 +62,13 @@ def joined(*sources):
     return union if len(dict(union)) == len(union) else None
 
 
-def random_transfer(rng, model):
+def random_transfer(rng, model, loading):
     """Its text. The model has carried it out."""
-    kind = rng.choice(["copy_in", "copy_in", "gather", "pick", "add", "add", "cast", "lt", "select", "complex"])
+    kind = (
+        "copy_in"
+        if loading
+        else rng.choice(["copy_in", "gather", "pick", "add", "add", "cast", "lt", "select", "complex"])
+    )
     index, count = rng.randrange(3), rng.choice([1, 5, 8, 12, 20])
     width = INPUTS[index]
     (to, at), (left, i), (right, j) = ((rng.choice("ab"), rng.choice([0, 0, 0, 16])) for _ in range(3))
@@ -109,11 +113,11 @@ def origins_of(held, at):
 
 def test_contents_and_bounds_agree():
     rng, sizes = random.Random(0), []
-    for _ in range(60):
+    for _ in range(80):
         model, texts, expected = Bits(), [], []
-        for _ in range(12):
+        for number in range(12):
             model.overran = False
-            texts.append(random_transfer(rng, model))
+            texts.append(random_transfer(rng, model, loading=number < 3))
             expected.append((model.overran, None))
             slot, width = rng.choice("ab"), rng.choice([16, 32])
             texts.append(f"copy_out({slot}, y{width}, 0, {ELEMENTS})")

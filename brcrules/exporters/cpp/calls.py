@@ -116,7 +116,16 @@ def call(p: Printer, expr: Expr, scope: CodeScope) -> Code:
         return (negated if name == "not" else as_int)(p.condition(args[0], scope))
     if name in ("in", "not in"):
         return _member(p, expr, scope)
+    if name == "output":
+        key = next(key for key in p.pack.tensors if p.pack.nodes[key].expr is expr)
+        return Code(f"output({p.code(args[0], scope).text}, {p.pack.tensor_index(key)})", K.OUTPUT)
+    if name == "workspace":
+        raise PackError(expr.span, "a plan cannot depend on a workspace when it is exported", "name its size instead")
     given = [p.code(arg, scope) for arg in args]
+    if name == "sizeof":
+        (what,) = given
+        size = f"{what.at(ATOM)}.size" if what.kind.sort == "tensor" else f"size_of({what.text})"
+        return Code(size, K.integer(0, 8))
     if name in _COMPARISONS:
         return _compare(p, name, *given)
     if name in ("len", "reversed", "strides", "unravel", "offset") or any(code.kind.item for code in given):

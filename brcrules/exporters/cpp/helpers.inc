@@ -243,6 +243,11 @@ int64_t offset(const Tensor& x, const Items& coordinates) {
     return place;
 }
 
+// An output that the pack declares: the shape of `out`, with a dtype of its own.
+Tensor output(DType dtype, int64_t index) {
+    return {out.dims, out.broadcast, out.numel, out.rank, size_of(dtype), index, dtype};
+}
+
 // The UB bytes that a slot takes.
 int64_t slot(int64_t bytes, int64_t copies) {
     if (bytes < 0 || copies < 0) fail(Status::kError, "indices_in_range", "the size of a slot is negative");

@@ -112,6 +112,6 @@ def attribute(tensor: Kind, name: str) -> Kind:
         "rank": integer(0, limits.RANK),
         "dtype": DTYPE,
         "size": integer(1, 8),
-        "index": Kind("int", 0 if tensor.per else -1, limits.INPUTS - 1, per=tensor.per),
+        "index": Kind("int", 0 if tensor.per else -2 - limits.PACK_DECLARATIONS, limits.INPUTS - 1, per=tensor.per),
     }[name]
     return found if tensor.lo else found.or_zero()
