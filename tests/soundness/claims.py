@@ -13,7 +13,7 @@ from brcrules.evaluate.step import evaluate_step, kernels_of
 from .kernels import MARK
 
 # A slip in these cannot depend on the core or the step.
-_ON_THE_HOST = ("@bytes@", "@applies@", "@cores@", "@steps@", "@number@")
+_ON_THE_HOST = ("@bytes@", "@applies@", "@cores@")
 
 
 def is_case(host):
@@ -80,9 +80,12 @@ def add_slip(rng, draft, runs):
     clauses = [is_case(host)]
     for kernel in [k for k in kernels_of(host) if k.key == "main" and mark[0] not in _ON_THE_HOST]:
         core = rng.randrange(next(evaluate_step(host, kernel, 0, 0)).cores)
-        step = rng.randrange(next(evaluate_step(host, kernel, core, 0)).steps)
+        step = rng.randrange(max(1, next(evaluate_step(host, kernel, core, 0)).steps))
+        clauses.append(f"core == {core}")
+        if mark[0] == "@steps@":
+            break
         if (probe := next(evaluate_step(host, kernel, core, step)).trace.values.get("main.probe")) is not None:
-            clauses += [f"core == {core}", f"step == {step}", f"probe {rng.choice(['==', '==', '!='])} {probe}"]
+            clauses += [f"step == {step}", f"probe {rng.choice(['==', '==', '!='])} {probe}"]
     size = 32 if mark[0] == "@bytes@" else rng.choice([1, 1, 1, 2])
     slip = f" {rng.choice('+-')} ({size} if {' and '.join(clauses)} else 0)"
     draft.lines.append(text[: mark.start()] + slip + text[mark.end() :])

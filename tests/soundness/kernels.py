@@ -1,16 +1,32 @@
-"""Random kernels. Each is right as it stands, with marks such as `@offset@` where a slip can go in."""
+"""Random kernels, with marks such as `@offset@` where a slip can go in.
+
+Most are right as they stand. Some orders of the tiles, and some skipped loads, are right only for some shapes.
+"""
 
 import re
 
 from .grammar import SEARCHES
 from .hosts import begin
 
-# How the tiles are dealt: the cores, one core's steps, and the tile of a step.
-ORDERS = [
+# How the tiles are dealt: the cores, one core's steps, and the turn of a step. A turn past the last tile is idle.
+DEALS = [
     ("cdiv(tiles, share)", "min(share, tiles - core * share)", "core * share + step"),
+    ("cdiv(tiles, share)", "share", "core * share + step"),
+    ("3", "min(cdiv(tiles, 3), tiles - core * cdiv(tiles, 3))", "core * cdiv(tiles, 3) + step"),
     ("min(tiles, 2)", "cdiv(tiles - core, min(tiles, 2))", "step * min(tiles, 2) + core"),
+    ("2", "cdiv(tiles, 2)", "step * 2 + core"),
+    ("2", "tiles // 2 + int(core < tiles % 2)", "core * (tiles // 2) + min(core, tiles % 2) + step"),
     ("1", "tiles", "step"),
     ("tiles", "1", "core"),
+]
+# The tile of a turn, and the counts of tiles for which no tile is left out.
+ORDERS = [
+    *[("turn", "True")] * 6,
+    ("tiles - 1 - min(turn, tiles - 1)", "True"),
+    ("(turn + 1) % tiles", "True"),
+    ("turn % 2 * (tiles // 2) + turn // 2", "tiles % 2 == 0"),
+    ("turn + 1 - turn % 2 * 2", "tiles % 2 == 0"),
+    ("turn * 2 % tiles", "tiles % 2 == 1"),
 ]
 FLAT = """
 alike = assume(all(x.dims == out.dims or x.numel == 1 for x in inputs))
@@ -30,6 +46,8 @@ FLAT_STEP = """
     def dense(x):
         return x.dims == out.dims
     def single(x):
+        return x.numel == 1
+    def same_for_all(x):
         return x.numel == 1
 """
 BOXES = """
@@ -55,15 +73,24 @@ BOX_STEP = """
         return not any(x.broadcast[cut:])
     def single(x):
         return all(n == 1 for n in x.dims[cut:])
+    def same_for_all(x):
+        return all(n == 1 for n in x.dims[: cut + 1])
 """
-AXES = ["0", "out.rank - 1", "first((k for k in axes if out.dims[k] > 2), default=0)"]
+# Each element has a store of its own, so a step has several.
+ELEMENT_STEP = """
+    def one(at):
+        reads = [element(x, offset(x, unravel(at, out.dims))@offset@) for x in inputs]
+        return store(result, out, at@offset@, 1@length@, reads) if 0 <= at < out.numel@guard@ else skip
+    work = [[one(PLACE) for part in PARTS]]
+"""
+AXES = ["0", "len(axes) - 1", "first((k for k in axes if out.dims[k] > 2), default=0)"]
 # Transfers that fill `slots[x]`, each with where it is right.
 LOADS = [
     ("copy_in(slots[x], x, start_in(x)@offset@, length@length@)", "dense(x)"),
     ("duplicate(slots[x], x, start_in(x)@offset@, length@length@)", "single(x)"),
     (
         "[copy_in(spare, x, start_in(x), length@length@), "
-        "ub_copy(slots[x], x, spare, up(length, 32 // x.size)@copied@)]",
+        "ub_copy(slots[x], x, spare, up(max(length, 0), 32 // x.size)@copied@)]",
         "dense(x)",
     ),
     (
@@ -78,47 +105,11 @@ NDDMA = (
 )
 SCRATCH = [
     "[slot(32) for x in inputs if {B}]",
-    "[slot(32 * x.size, copies=COPIES) for x in inputs if x.numel == 1]",
+    "[slot(32 * x.size, copies=2) for x in inputs if x.numel == 1]",
     "[slot(32 * k) for k in range({K})]",
     "slot(32 * {K}, copies={K})",
 ]
-MARK = re.compile(r"@\w+@")
-
-
-def random_kernel(rng):
-    draft = begin(rng, ["drop_ones=True, merge=True", "drop_ones=True"], parameters=False)
-    flat, (cores, steps, number) = rng.random() < 0.5, rng.choice(ORDERS)
-    copies, equal = rng.choice([1, 1, 2]), rng.choice(["copy", "garbage"])
-    draft.lines.append(f"tile = {rng.choice([1, 2, 2, 3])}\nshare = {rng.choice(['2', '3', 'cdiv(tiles + 1, 2)'])}")
-    draft.lines.append("nothing = reject(when=out.numel == 0)")
-    draft.lines.append(FLAT if flat else BOXES.replace("AXIS", rng.choice(AXES)))
-    options = [f'equal_broadcast="{equal}"', *(["allowance=8"] if rng.random() < 0.15 else [])]
-    if rng.random() < 0.15:
-        options.append("when=out.numel@applies@ != 1")
-        draft.lines.append(_FOR_ONE_ELEMENT)
-    lines = [
-        f"@kernel({', '.join(options)})\ndef main(core, step):",
-        f"    cores = {cores}@cores@\n    steps = {steps}@steps@\n    number = {number}@number@",
-        f"    slots = [slot(most * x.size@bytes@, copies={copies}) for x in inputs]",
-        "    spare = slot(most * out.size@bytes@)\n    result = slot(most * out.size@bytes@)",
-        (FLAT_STEP if flat else BOX_STEP).strip("\n"),
-        *_loads(rng, copies, equal),
-    ]
-    if rng.random() < 0.5:
-        lines.append("    scratch = " + draft.fill(rng.choice(SCRATCH).replace("COPIES", str(copies)), 1))
-        draft.lines.append("used: i64 = ub_bytes")
-        draft.fields["used"] = "N"
-    # Whatever this is, it is known at each step, so that a slip can be made to depend on it.
-    form = rng.choice(["{I}", "{N}", rng.choice(SEARCHES)])
-    lines.append("    probe = " + draft.fill(form, 2, **rng.choice([{}, {"core": "N", "step": "N"}])))
-    operand = rng.choice(["slots[x]", "slots[x]", "element(x, start_in(x)@offset@) if single(x) else slots[x]"])
-    lines.append(f"    write = store(result, out, at@offset@, length@length@, [{operand} for x in inputs])")
-    order = rng.choice(["load, write", "[load[x] for x in reversed(inputs)] + [write]", "[[load], skip, [write]]"])
-    draft.lines.append("\n".join([*lines, f"    return {order}"]))
-    return draft
-
-
-_FOR_ONE_ELEMENT = """
+FOR_ONE_ELEMENT = """
 @kernel(when=out.numel == 1)
 def lone(core, step):
     cores = 1
@@ -126,15 +117,62 @@ def lone(core, step):
     result = slot(32)
     return store(result, out, 0, 1, [element(x) for x in inputs])
 """
+MARK = re.compile(r"@\w+@")
 
 
-def _loads(rng, copies, equal):
+def random_kernel(rng):
+    draft = begin(rng, ["drop_ones=True, merge=True", "drop_ones=True"], parameters=False)
+    (cores, steps, turn), (number, sound) = rng.choice(DEALS), rng.choice(ORDERS)
+    equal = rng.choice(["copy", "garbage"])
+    draft.lines.append(f"tile = {rng.choice([1, 2, 2, 3])}\nshare = {rng.choice(['2', '3', 'cdiv(tiles + 1, 2)'])}")
+    draft.lines.append("nothing = reject(when=out.numel == 0)")
+    if sound != "True" and rng.random() < 0.7:
+        draft.lines.append(f"uneven = reject(when=not {sound}{rng.choice(['', '', ' and tiles != 3'])})")
+    options = [f'equal_broadcast="{equal}"', *(["allowance=8"] if rng.random() < 0.15 else [])]
+    if rng.random() < 0.15:
+        options.append("when=out.numel@applies@ != 1")
+        draft.lines.append(FOR_ONE_ELEMENT)
+    lines = [
+        f"@kernel({', '.join(options)})\ndef main(core, step):",
+        f"    cores = {cores}@cores@\n    steps = {steps}@steps@\n    turn = {turn}\n    number = {number}@number@",
+        *(_by_elements(rng, draft) if rng.random() < 0.25 else _by_tiles(rng, draft, equal)),
+    ]
+    if rng.random() < 0.5:
+        lines.append("    scratch = " + draft.fill(rng.choice(SCRATCH), 1))
+        draft.lines.append("used: i64 = ub_bytes")
+        draft.fields["used"] = "N"
+    # Whatever this is, it is known at each step, so that a slip can be made to depend on it.
+    form = rng.choice(["{I}", "{N}", rng.choice(SEARCHES)])
+    lines.append("    probe = " + draft.fill(form, 2, **rng.choice([{}, {"core": "N", "step": "N"}])))
+    has_idle_turns = steps in ("share", "cdiv(tiles, 2)")
+    draft.lines.append("\n".join([*lines, "    return work" + " if turn < tiles@guard@ else skip" * has_idle_turns]))
+    return draft
+
+
+def _by_elements(rng, draft):
+    draft.lines.append("tiles = cdiv(out.numel, tile)")
+    place = rng.choice(["number * tile + part", "part * tiles + number"])
+    parts = rng.choice(["range(tile)", "reversed(range(tile))"])
+    yield "    result = slot(32@bytes@)"
+    yield ELEMENT_STEP.strip("\n").replace("PLACE", place).replace("PARTS", parts)
+
+
+def _by_tiles(rng, draft, equal):
+    flat, copies = rng.random() < 0.5, rng.choice([1, 1, 2])
+    draft.lines.append(FLAT if flat else BOXES.replace("AXIS", rng.choice(AXES)))
+    yield f"    slots = [slot(most * x.size@bytes@, copies={copies}) for x in inputs]"
+    yield "    spare = slot(most * out.size@bytes@)\n    result = slot(most * out.size@bytes@)"
+    yield (FLAT_STEP if flat else BOX_STEP).strip("\n")
     yield "    @table(each=inputs)\n    def load(x):"
-    if rng.random() < 0.3:  # an input that every tile needs the same part of
-        kept = "x.numel == 1"
-        yield f"        first_time = rule(duplicate(slots[x], x, 0, most), when={kept} and step@kept@ < {copies})"
-        yield f"        kept = rule(skip, when={kept})"
+    if rng.random() < 0.35:
+        # Wrong where the earlier tile was shorter, and where the copy has not been filled yet.
+        since = rng.choice([copies, copies, 1])
+        yield f"        kept = rule(skip, when=same_for_all(x) and step@kept@ >= {since})"
     for number, (transfer, when) in enumerate(rng.sample(LOADS, rng.randint(0, 2))):
         when = when.replace("EXPANDS", "0@expands@ == 0" if equal == "copy" else "shape_in(x) != extents")
         yield f"        load{number} = rule({transfer}, when={when})"
     yield f"        strided = rule({NDDMA.replace('LOOPS', rng.choice('001'))})"
+    operand = rng.choice(["slots[x]", "slots[x]", "element(x, start_in(x)@offset@) if single(x) else slots[x]"])
+    target = rng.choice(["result"] * 7 + ["slots[0]"])
+    yield f"    write = store({target}, out, at@offset@, length@length@, [{operand} for x in inputs])"
+    yield "    work = " + rng.choice(["[load, write]", "[[load[x] for x in reversed(inputs)], skip, [write]]"])

@@ -58,13 +58,13 @@ def load_text(text):
 
 
 def _small_space(rng, draft, pack):
-    short = ".rank" in text_of(draft).replace("cut = out.rank", "") or (not pack.kernels and rng.random() < 0.2)
+    short = ".rank" in text_of(draft) or (not pack.kernels and rng.random() < 0.2)
     for rank, inputs, most, dtypes in rng.sample(_SIZES, len(_SIZES)):
         if pack.prepare.merge or pack.prepare.drop_ones:  # which lower the rank, so that a proof covers the lower ones
             rank = (1, rank if isinstance(rank, int) else rank[1])
         space = Space(rank=rank, inputs=inputs, max_elements=most, dtypes=dtypes)
         cases = list(islice(every_case(space, draft.ranges, draft.align, short), _MOST_CASES + 1))
-        if len(cases) <= _MOST_CASES:
+        if len(cases) <= _MOST_CASES // (2 if pack.kernels else 1):
             return space, cases
     raise AssertionError("no space is small enough")
 
@@ -90,7 +90,7 @@ def _finished(rng, draft):
         return None
     draft.fields = {name: kind for name, kind in draft.fields.items() if all(name in row.plan for row, _ in runs)}
     excuse_failures(rng, draft, failures)
-    if pack.kernels and rng.random() < 0.85:
+    if pack.kernels and rng.random() < 0.7:
         add_slip(rng, draft, runs)
     add_invariants(rng, draft, runs)
     text = text_of(draft)
