@@ -1,0 +1,48 @@
+"""Each step that proofs/README.md makes on paper has a wrong pack that only one of its premises catches.
+
+The header of a pack in steps/ names the claim that it breaks, a case, and the premise. With that premise waived,
+the wrong pack is proved: so the premise is needed, and nothing else stands in for it.
+"""
+
+import re
+from pathlib import Path
+from unittest.mock import patch
+
+import pytest
+
+from brcrules import Case, Space, load, prove
+from brcrules.case import parse_shape
+from brcrules.engine.discharge import _Walk
+from soundness.oracle import run_case, without_sampling
+
+STEPS = Path(__file__).parent / "steps"
+
+
+def verdicts(pack, rank, only=()):
+    with without_sampling():
+        report = prove(pack, Space(rank=rank, inputs=2, dtypes=["int64"], max_elements=512), only=only, cache=False)
+    return {result.status for result in report.results}
+
+
+def waiving(premise):
+    discharge = _Walk.obligation
+
+    def obligation(walk, given):
+        return discharge(walk, given._replace(claim=True) if premise in given.id else given)
+
+    return patch.object(_Walk, "obligation", obligation)
+
+
+@pytest.mark.parametrize(("name", "rank"), [("runs", 1), ("rows", 2)])
+def test_the_packs_that_the_wrong_ones_extend_are_right(name, rank):
+    assert verdicts(load(STEPS / "right" / f"{name}.brc"), rank) == {"proved"}
+
+
+@pytest.mark.parametrize("path", sorted(STEPS.glob("*.brc")), ids=lambda path: path.stem)
+def test_only_that_premise_catches_it(path):
+    header = dict(re.findall(r"^# (.+?): (.+)$", path.read_text(encoding="utf-8"), re.MULTILINE))
+    pack, claim, shapes = load(path), header["breaks"], [parse_shape(text) for text in header["fails at"].split()]
+    assert claim in [violation.name for violation in run_case(pack, Case.of(shapes, "int64")).violations]
+    assert verdicts(pack, len(shapes[0]), [claim]) == {"refuted"}
+    with waiving(header["caught by"]):
+        assert verdicts(pack, len(shapes[0]), [claim]) == {"proved"}
