@@ -7,6 +7,7 @@ With `--planted`, three faults that once gave false proofs are put back in turn,
 
 import argparse
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -31,8 +32,9 @@ def random_packs(seeds):
 def mutants(count):
     for number, name in enumerate(SETTINGS):
         space, cases = space_and_cases(name, MUTANT_ELEMENTS)
-        for description, mutant in sample(name, len(range(number, count, len(SETTINGS))), seed=0):
-            yield f"{name}, where {description}", check_proof(mutant, space, cases)
+        with tempfile.TemporaryDirectory() as cache:
+            for description, mutant in sample(name, len(range(number, count, len(SETTINGS))), seed=0):
+                yield f"{name}, where {description}", check_proof(mutant, space, cases, cache)
 
 
 def tally(title, outcomes):

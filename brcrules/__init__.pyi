@@ -15,7 +15,6 @@ from .explanation.account import Explanation as Explanation
 from .explanation.account import explain as explain
 from .explanation.why_not import WhyNot as WhyNot
 from .explanation.why_not import why_not as why_not
-from .exporters.review.page import report as report
 from .exporters.targets import export as export
 from .folder.checking.many import check_all as check_all
 from .folder.checking.run import check as check
@@ -36,6 +35,7 @@ from .profiles import operator as operator
 from .prover.archive import Recheck as Recheck
 from .prover.archive import recheck as recheck
 from .proving import prove as prove
+from .reviewing import report as report
 from .simulator.run import simulate as simulate
 from .space import Space as Space
 from .verdicts.report import Report as Report

@@ -58,7 +58,7 @@ def command(
         return _of_folder(pack, out, settings, folder)
     refuse_for_pack(folder)
     from ..claims.prove import prove
-    from ..exporters.review.page import Review
+    from ..reviewing import Review
 
     loaded, space = load(pack), settings.space()
     ranges = {"M": map_m, "N": map_n}

@@ -35,18 +35,27 @@ def excuse_failures(rng, draft, failures):
     cases = list(dict.fromkeys(map(is_case, failures)))
     rng.shuffle(cases)
     if excused := cases[rng.random() < 0.4 :]:
-        draft.lines.insert(1, f"sound = assume(not ({' or '.join(excused)}))")
+        draft.lines.insert(2, f"sound = assume(not ({' or '.join(excused)}))")
+
+
+def _part_of(rng, field, kind):
+    """What a claim speaks of, as a formula and as a function of the field. A long list cannot be compared whole."""
+    if kind != "G":
+        return field, lambda value: value
+    place = rng.choice([0, 1, 6])
+    return f"item({field}, {place})", lambda items: items[place % len(items)] if items else 0
 
 
 def add_invariants(rng, draft, runs):
     """`runs` has the row and the evaluation of each case that has a plan."""
     for number in range(3 if draft.fields else 0):
-        name = rng.choice(list(draft.fields))
+        field = rng.choice(list(draft.fields))
         row, host = rng.choice(runs)
-        values = [other.plan[name] for other, _ in runs]
-        here = written(row.plan[name])
+        name, read = _part_of(rng, field, draft.fields[field])
+        values = [read(other.plan[field]) for other, _ in runs]
+        here = written(read(row.plan[field]))
         claims = [(is_case(host), f"[{name}] != [{here}]")] * 3 + [(is_case(host), f"[{name}] == [{here}]")]
-        if draft.fields[name] in "INK":
+        if draft.fields[field] in "INKG":
             low, high = min(values), max(values)
             rarest = min(values, key=values.count)
             claims += [("True", f"{low} <= {name} <= {high}"), ("True", f"{name} != {rarest}")]
@@ -86,7 +95,7 @@ def add_slip(rng, draft, runs):
             break
         if (probe := next(evaluate_step(host, kernel, core, step)).trace.values.get("main.probe")) is not None:
             clauses += [f"step == {step}", f"probe {rng.choice(['==', '==', '!='])} {probe}"]
-    size = 32 if mark[0] == "@bytes@" else rng.choice([1, 1, 1, 2])
+    size = {"@bytes@": 32, "@start@": rng.choice([1, 8, 128])}.get(mark[0], rng.choice([1, 1, 1, 2]))
     slip = f" {rng.choice('+-')} ({size} if {' and '.join(clauses)} else 0)"
     draft.lines.append(text[: mark.start()] + slip + text[mark.end() :])
 

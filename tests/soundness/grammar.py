@@ -6,6 +6,7 @@ it, and `{I v}` is an expression that may read it. The kinds are:
     I integer    N not negative    P positive    K 0 to 3 or so, small enough to be the length of a list
     B condition  S quoted name     D dtype       T tensor       R a record of an integer `a` and a list `b`
     L integers   M small integers  Q lists of integers          X tensors
+    G a list of integers that may be too long for a proof to build
 """
 
 import re
@@ -13,7 +14,8 @@ import re
 HELPERS = """
 whole = out
 operands = inputs
-def pick(items, k):
+second = optional(1)
+def item(items, k):
     return items[k % len(items)] if len(items) > 0 else 0
 """
 GIVEN = {"out": "T", "whole": "T", "inputs": "X", "operands": "X", "axes": "M"}
@@ -23,7 +25,7 @@ VARIABLES = ["small", "switch", "v0", "int8", "i", "j", "k", "x"]
 LEAVES = {
     "I": ["(-3)", "{N}", "{N}"],
     "N": ["{K}", "{P}", "{T}.numel", "{T}.dims[-1]", "{T}.dims[0]", "{T}.strides[0]"],
-    "P": ["1", "2", "3", "7", "{T}.size", "({T}.numel + 1)"],
+    "P": ["1", "2", "3", "7", "{T}.size", "({T}.numel + 1)", "sizeof({D})"],
     "K": ["0", "1", "2", "({T}.numel % 3)", "min({T}.dims[-1], 3)", "(len({T}.dims) - 1)"],
     "B": ["True", "{T}.broadcast[-1]", "({T}.numel > 2)", "({T}.dims[-1] == 1)", "({T}.numel % 2 == 0)"],
     "S": ['"flat"', '"rows"', '"plumless"', '"buckeroo"'],  # the last two have the same CRC-32
@@ -34,6 +36,7 @@ LEAVES = {
     "M": ["[2, 0, 1]", "range({K})"],
     "Q": ["[{L}, {L}]"],
     "X": ["operands"],
+    "G": ["range(long)", "range(long)", "range(min(long + {K}, 80))", "range(long, 0, -1)"],
 }
 # Over more than 16 values, a range is not unrolled.
 SEARCHES = [
@@ -48,7 +51,7 @@ FORMS = {
     "I": [
         *("({I} + {I})", "({I} - {I})", "({I} * {I})", "(-{I})", "({I} << {K})", "({I} ** {K})", "i32({I})"),
         *("min({I}, {I})", "max({I}, {I}, {I})", "clamp({I}, {I}, {I})", "({I} if {B} else {I})", "{N}", "{N}"),
-        *("pick({L}, {K})", "({L} + [{I}])[0]", "([{I}] + {L})[-1]", "sum({L})", "prod({L}[:3])", "{R}.a"),
+        *("item({L}, {K})", "({L} + [{I}])[0]", "([{I}] + {L})[-1]", "sum({L})", "prod({L}[:3])", "{R}.a"),
         *("min({L}, default={I})", "max({L} + [{I}])", "first({L}, default={I})", "last({L}, default={I})"),
         "offset({T}, {L}[:1])",
         "[{I v} for {v:T} in operands][operands[-1]]",
@@ -67,6 +70,7 @@ FORMS = {
         *("unravel({N}, [{P}, {P}, {P}])[{K} % 3]", "strides([{P}, {P}, {P}])[{K} % 3]"),
         "sum({B v} for {v:T} in {X})",
         "sum({v} * len({L v}) for {v:K} in {M})",
+        "(second.numel if present(second) else {N})",
         *SEARCHES,
     ],
     "P": ["max({I}, 1)", "({N} + 1)", "({P} * {P})", "(1 << {K})", "({P} if {B} else {P})"],
@@ -99,13 +103,22 @@ FORMS = {
     ],
     "M": ["[{K}, {K}]", "({M} if {B} else {M})", "{M}[{K}:]", "[{v} for {v:K} in {M} if {B v}]"],
     "Q": ["({Q} if {B} else {Q})", "[{L v} for {v:K} in {M}[:2]]", "[{v}.dims for {v:T} in {X} if {B v}]"],
+    "G": ["[{N v} for {v:N} in {G}]", "[{v} * {P} + {N} for {v:N} in {G}]", "({G} if {B} else {G})"],
     "X": ["[{T}, {T}]", "reversed({X})", "{X}[{K}:]", "[{v} for {v:T} in {X} if {B v}]"],
+}
+# For a pack with the parameter `long`.
+LONG_FORMS = {
+    "N": [
+        *("len({G})", "item({G}, {N})", "first(({N v} for {v:N} in {G} if {B v}), default={N})"),
+        "last(({v} for {v:N} in range(long) if item({G v}, {v} + {K}) > {v}), default={N})",
+    ],
+    "B": ["any({B v} for {v:N} in {G})", "all({v} < {N v} + 3 for {v:N} in {G} if {B v})"],
 }
 # These fail a check on some cases, or on all.
 RISKY = {
     "I": [
         *("({I} // {I})", "({I} % {I})", "cdiv({I}, {N})", "up({I}, {N})", "{L}[{K}]", "{L}[-2]", "u8({I} * 40)"),
-        *("({N} << 60)", "(2 ** {I})", "min({L})", "offset({T}, {L})", "pick(unravel({I}, {L}), {K})"),
+        *("({N} << 60)", "(2 ** {I})", "min({L})", "offset({T}, {L})", "item(unravel({I}, {L}), {K})"),
         "first({I v} for {v:I} in {L} if {B v})",
         "first(({v} for {v:N} in range(20) if 12 // ({v} + 1 - {N}) < {I}), default=0)",
         "last({v} for {v:I} in range({I}, 21, {K} - 1) if {B v})",
@@ -141,7 +154,7 @@ class Grammar:
     def expression(self, kind, scope, depth):
         """`scope` has the kind of each name that can be read, the newest last."""
         rng = self.rng
-        if depth > 0 and rng.random() < (0.35 if kind in "TXDPM" else 0.9):
+        if depth > 0 and rng.random() < (0.35 if kind in "TXDPMG" else 0.9):
             risky = kind in RISKY and rng.random() < self.risk
             return self.fill(rng.choice(RISKY[kind] if risky else self.forms[kind]), scope, depth - 1)
         known = [name for name, of in scope.items() if of in _ALSO.get(kind, kind)]

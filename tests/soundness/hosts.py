@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass, field
 
-from .grammar import GIVEN, HELPERS, Grammar
+from .grammar import GIVEN, HELPERS, LONG_FORMS, Grammar
 
-WIDTHS = {"I": "i64", "N": "u32", "K": "i8", "B": "bool", "S": "name", "L": "i64", "Q": "i64"}
+WIDTHS = {"I": "i64", "N": "u32", "K": "i8", "B": "bool", "S": "name", "L": "i64", "Q": "i64", "G": "i32"}
 PARAMETERS = [
     ("small", "K", "param(1, within=(0, 2))", (0, 2)),
     ("small", "K", "param(min(whole.numel, 1), within=(0, 1))", (0, 1)),
     ("small", "K", "param(len(operands))", None),
     ("switch", "B", "param(False, within=(False, True))", (0, 1)),
+    ("long", "N", "param(1, within=(0, 80))\nsome_lengths = assume(long in (0, 2, 7))", [0, 2, 7]),
     ("wide", "I", "param(0, within=(-1, 1))", (-1, 1)),
 ]
 PREPARES = ["drop_ones=True", "merge=True", "drop_ones=True, merge=True", 'align="left"', "align=start"]
@@ -20,7 +21,7 @@ class Draft:
     """A pack in the making. With `edits`, those are a pack of their own that extends `lines`."""
 
     grammar: Grammar
-    lines: list = field(default_factory=lambda: [HELPERS])
+    lines: list = field(default_factory=lambda: ["# Room for a bound on the space.", HELPERS])
     edits: list = field(default_factory=list)
     scope: dict = field(default_factory=lambda: dict(GIVEN))
     fields: dict = field(default_factory=dict)  # the kind of each field that every plan has
@@ -57,11 +58,14 @@ def begin(rng, prepares, parameters=True, risk=0.04):
         draft.lines.append(f"{name} = {text}")
         draft.scope[name] = kind
         draft.ranges.update({name: ends} if ends else {})
+        for kind, forms in LONG_FORMS.items() if name == "long" else ():
+            draft.grammar.learn(kind, rng.choice(forms))
+            draft.grammar.learn("I" if kind == "N" else kind, rng.choice(forms))
     return draft
 
 
 def add_value(draft, name):
-    kind = draft.grammar.rng.choice("IIINNKKBSLLQ")
+    kind = draft.grammar.rng.choice("IIINNKKBSLLQ" + "GGG" * ("long" in draft.scope))
     draft.define(name, kind, lambda: f"{name}: {WIDTHS[kind]} = " + draft.fill(f"{{{kind}}}", 3))
 
 

@@ -5,6 +5,7 @@ Most are right as they stand. Some orders of the tiles, and some skipped loads, 
 
 import re
 
+from .computing import MORE_LOADS, computed_write
 from .grammar import SEARCHES
 from .hosts import begin
 
@@ -144,6 +145,8 @@ def random_kernel(rng):
     # Whatever this is, it is known at each step, so that a slip can be made to depend on it.
     form = rng.choice(["{I}", "{N}", rng.choice(SEARCHES)])
     lines.append("    probe = " + draft.fill(form, 2, **rng.choice([{}, {"core": "N", "step": "N"}])))
+    if rng.random() < 0.2:
+        lines.append("    @invariant\n    def steady():\n        return 0@claim@@claim@ == 0")
     has_idle_turns = steps in ("share", "cdiv(tiles, 2)")
     draft.lines.append("\n".join([*lines, "    return work" + " if turn < tiles@guard@ else skip" * has_idle_turns]))
     return draft
@@ -158,21 +161,25 @@ def _by_elements(rng, draft):
 
 
 def _by_tiles(rng, draft, equal):
-    flat, copies = rng.random() < 0.5, rng.choice([1, 1, 2])
+    flat, computes, copies = rng.random() < 0.5, rng.random() < 0.4, rng.choice([1, 1, 2])
     draft.lines.append(FLAT if flat else BOXES.replace("AXIS", rng.choice(AXES)))
     yield f"    slots = [slot(most * x.size@bytes@, copies={copies}) for x in inputs]"
-    yield "    spare = slot(most * out.size@bytes@)\n    result = slot(most * out.size@bytes@)"
+    yield "    spare = slot(most * out.size@bytes@)"
+    yield "    padded = slot(most * 32@bytes@)" if computes else "    result = slot(most * out.size@bytes@)"
     yield (FLAT_STEP if flat else BOX_STEP).strip("\n")
     yield "    @table(each=inputs)\n    def load(x):"
     if rng.random() < 0.35:
         # Wrong where the earlier tile was shorter, and where the copy has not been filled yet.
         since = rng.choice([copies, copies, 1])
         yield f"        kept = rule(skip, when=same_for_all(x) and step@kept@ >= {since})"
-    for number, (transfer, when) in enumerate(rng.sample(LOADS, rng.randint(0, 2))):
+    for number, (transfer, when) in enumerate(rng.sample(LOADS + MORE_LOADS * computes, rng.randint(0, 2))):
         when = when.replace("EXPANDS", "0@expands@ == 0" if equal == "copy" else "shape_in(x) != extents")
         yield f"        load{number} = rule({transfer}, when={when})"
     yield f"        strided = rule({NDDMA.replace('LOOPS', rng.choice('001'))})"
-    operand = rng.choice(["slots[x]", "slots[x]", "element(x, start_in(x)@offset@) if single(x) else slots[x]"])
-    target = rng.choice(["result"] * 7 + ["slots[0]"])
-    yield f"    write = store({target}, out, at@offset@, length@length@, [{operand} for x in inputs])"
+    if computes:
+        yield from computed_write(rng, draft)
+    else:
+        operand = rng.choice(["slots[x]", "slots[x]", "element(x, start_in(x)@offset@) if single(x) else slots[x]"])
+        target = rng.choice(["result"] * 7 + ["slots[0]"])
+        yield f"    write = store({target}, out, at@offset@, length@length@, [{operand} for x in inputs])"
     yield "    work = " + rng.choice(["[load, write]", "[[load[x] for x in reversed(inputs)], skip, [write]]"])

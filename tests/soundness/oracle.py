@@ -2,6 +2,7 @@
 
 import tempfile
 from collections import Counter
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from unittest.mock import patch
@@ -33,9 +34,15 @@ class Outcome:
                 self.faults.append(f"false refutation of {result.name} by {result.counterexample}")
 
 
+@contextmanager
 def without_sampling():
-    """A lucky case would refute a false claim before a wrong encoding had the chance to prove it."""
-    return patch("brcrules.prover.investigate.SAMPLING", False)
+    """A lucky case would refute a false claim before a wrong encoding had the chance to prove it.
+
+    To save time, counterexamples are replayed but not made minimal.
+    """
+    keep_it = patch("brcrules.prover.smallest.Shrinker._lowest", lambda _, known, *rest: (known, False))
+    with patch("brcrules.prover.investigate.SAMPLING", False), keep_it:
+        yield
 
 
 def run_case(pack, case):
@@ -45,7 +52,8 @@ def run_case(pack, case):
         return simulate(pack, case)
 
 
-def check_proof(pack, space, cases):
+def check_proof(pack, space, cases, cache=False):
+    """With a `cache` that other packs have filled, this also shows that no proof is reused where it does not apply."""
     broken, fired, admitted = {}, set(), False
     for case in cases:
         row = run_case(pack, case)
@@ -56,7 +64,7 @@ def check_proof(pack, space, cases):
     outcome = Outcome()
     try:
         with without_sampling():
-            report = prove(pack, space, cache=False)
+            report = prove(pack, space, cache=cache)
     except BrcError as error:
         if "limit" not in str(error) and (admitted or "admit no case" not in str(error)):
             raise

@@ -2,7 +2,7 @@
 
 import random
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -15,7 +15,8 @@ from .hosts import random_host
 from .kernels import random_kernel
 from .spaces import every_case
 
-_KERNEL_SHARE = 0.3
+_KERNEL_SHARE = 0.15
+_WIDE_SHARE = 0.35
 _DIFF_SHARE = 0.25
 _MOST_CASES = 220
 _MOST_EXCUSED = 8
@@ -93,6 +94,10 @@ def _finished(rng, draft):
     if pack.kernels and rng.random() < 0.7:
         add_slip(rng, draft, runs)
     add_invariants(rng, draft, runs)
+    if rng.random() < _WIDE_SHARE:
+        # In a tiny space, the ranges of terms decide much with no query. In a wide one, the solver has to.
+        draft.lines[0] = f"bounded = assume(prod(max(n, 1) for n in out.dims) <= {space.max_elements})"
+        space = replace(space, max_elements=1 << 12)
     text = text_of(draft)
     variant = not pack.kernels and rng.random() < _DIFF_SHARE and change_a_field(rng, draft, runs)
     return Trial(text, load_text(text), space, cases, load_text(text_of(draft)) if variant else None)

@@ -7,7 +7,10 @@ from brcrules import Case
 
 
 def span(value):
-    return range(value[0], value[1] + 1) if isinstance(value, tuple) else [value]
+    """The values of a range, a list or one number."""
+    if isinstance(value, tuple):
+        return range(value[0], value[1] + 1)
+    return value if isinstance(value, list) else [value]
 
 
 def outputs(rank, most):

@@ -10,11 +10,11 @@ from pathlib import Path
 from unittest.mock import patch
 
 import pytest
+from soundness.oracle import run_case, without_sampling
 
 from brcrules import Case, Space, load, prove
 from brcrules.case import parse_shape
 from brcrules.engine.discharge import _Walk
-from soundness.oracle import run_case, without_sampling
 
 STEPS = Path(__file__).parent / "steps"
 

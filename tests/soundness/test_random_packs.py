@@ -39,7 +39,7 @@ def test_a_fault_that_is_put_back_is_found(name):
 @pytest.mark.slow
 def test_every_built_in_is_generated():
     missing = BUILTINS.keys() - WIDTHS.keys()
-    for seed in range(300):
+    for seed in range(1000):
         missing -= {expr.value for expr in random_trial(seed).pack.exprs() if expr.kind == "call"}
         if not missing:
             break

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import fields, replace
 
 from ... import limits
 from ...evaluate.row import Row
 from ...explanation.account import show_inputs
-from ...generator.score import DEVICE_SPACE, Coverage
+from ...generator.score import Coverage
 from ...generator.targets import KINDS
-from ...space import Space
 from .markup import Content, prose, table, tag
 from .verdicts import space_list
 
@@ -20,14 +18,6 @@ _LISTS = {
     "undecided": "Not reached, and not proved unreachable",
     "impossible": "Proved unreachable in this space",
 }
-
-
-def suite_space(space: Space) -> Space:
-    """The space of `coverage`, changed wherever the proof's space departs from its own default."""
-    given = {field.name: getattr(space, field.name) for field in fields(Space)}
-    changes = {name: value for name, value in given.items() if value != getattr(Space(), name)}
-    base = replace(DEVICE_SPACE, inputs=space.inputs, same_dtype=False) if space.operator else DEVICE_SPACE
-    return replace(base, **changes)
 
 
 def coverage_section(name: str, rows: Sequence[Row], score: Coverage) -> Iterator[Content]:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ... import limits
 from ...case import Case
-from ...claims.subject import claims_of
 from ...dtypes import DTYPES
 from ...errors import BrcError
 from ...evaluate.row import Violation, plan_and_trace
@@ -61,7 +60,7 @@ def _counterexamples(proof: Report) -> list[tuple[Case, list[Result]]]:
     return list(found.items())
 
 
-def verdicts_section(pack: Pack, proof: Report) -> Iterator[Content]:
+def verdicts_section(proof: Report, claims: Iterable[str]) -> Iterator[Content]:
     numbers = {r.name: k for k, (_, results) in enumerate(_counterexamples(proof), 1) for r in results}
 
     def row(result: Result) -> list[Content]:
@@ -75,7 +74,7 @@ def verdicts_section(pack: Pack, proof: Report) -> Iterator[Content]:
     results = sorted(proof.results, key=lambda result: _ORDER.index(result.status))
     yield table(["Verdict", "Property", "What it says"], map(row, results))
     decided = {result.name for result in results}
-    if left_out := [f"`{name}`" for name in claims_of(pack) if name not in decided]:
+    if left_out := [f"`{name}`" for name in claims if name not in decided]:
         yield tag("p", tag("b", "Left out of this run: "), prose(", ".join(left_out)))
     yield [tag("h3", "Space"), space_list(proof.space)]
     yield from _listed("Assumptions", proof.assumptions or ["None."])
