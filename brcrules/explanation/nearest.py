@@ -33,7 +33,7 @@ def fires(pack: Pack, rule: Node, example: Example) -> bool:
 
 
 @dataclass
-class Search:
+class NearestSearch:
     """`sure` stays true while the solver settles every question, so that to find nothing is a proof."""
 
     region: Region

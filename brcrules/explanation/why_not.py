@@ -24,7 +24,7 @@ from ..space import Space, describe, show_range
 from ..symbolic import terms as T
 from ..verdicts.text import command_for
 from .account import Line, show_inputs, wrapped
-from .nearest import Search, fires
+from .nearest import NearestSearch, fires
 
 _HIGHEST_RANK = 9  # one more than a proof covers, since packs tend to reject there
 
@@ -67,11 +67,11 @@ def why_not(pack: Pack, case: Case, rule: str, *, seconds: float = 120) -> WhyNo
     row, given = plan_and_trace(pack, case)
     if given is None:
         raise BrcError(f"there is no case to start from: {row.reason}")
-    answer = _Question(pack, case, given, rules[rule], time.monotonic() + seconds).answer()
+    answer = _RuleQuestion(pack, case, given, rules[rule], time.monotonic() + seconds).answer()
     return replace(answer, lines=tuple(_lines(pack, given, answer)))
 
 
-class _Question:
+class _RuleQuestion:
     def __init__(self, pack: Pack, case: Case, given: Evaluation, rule: Node, deadline: float) -> None:
         self.pack, self.case, self.given, self.rule, self.deadline = pack, case, given, rule, deadline
         self.solver, self.dims = Solver(), [int(extent) for extent in given.frame.out.dims if isinstance(extent, int)]
@@ -114,8 +114,8 @@ class _Question:
                 nothing_nearer &= search.sure
         return replace(result, status="never") if never else result
 
-    def _search(self, space: Space, kind: tuple[int, int, bool]) -> Search:
-        return Search(Region(self.pack, space, *kind), self.rule, self.solver, self.deadline)
+    def _search(self, space: Space, kind: tuple[int, int, bool]) -> NearestSearch:
+        return NearestSearch(Region(self.pack, space, *kind), self.rule, self.solver, self.deadline)
 
     def _spaces(self) -> Iterator[tuple[Space, int]]:
         """Ever more is free to change."""

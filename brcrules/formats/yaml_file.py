@@ -25,7 +25,7 @@ _OPEN_KEY = re.compile(r"""\s*["']?([\w-]+)["']?\s*:\s*(&\S+\s*)?(#.*)?$""")
 _SILENT = re.compile(rf"\s*(#|$)|%|{FENCE}|(---|\.\.\.)\s*(#|$)")
 
 
-class _Node(NamedTuple):
+class _YamlNode(NamedTuple):
     value: Any
     size: int
     depth: int
@@ -92,7 +92,7 @@ class _Builder:
     """Builds the pieces of one file, which share their anchors."""
 
     def __init__(self) -> None:
-        self._anchors: dict[str, _Node] = {}
+        self._anchors: dict[str, _YamlNode] = {}
         self._expanded = 0
 
     def build(self, text: str) -> Any:
@@ -102,19 +102,19 @@ class _Builder:
         values = [self._node(event, events, 0).value for event in events if isinstance(event, yaml.NodeEvent)]
         return values[0] if len(values) == 1 else values
 
-    def _node(self, event: Any, events: Iterator[Any], depth: int) -> _Node:
+    def _node(self, event: Any, events: Iterator[Any], depth: int) -> _YamlNode:
         if isinstance(event, yaml.AliasEvent):
             return self._expand(str(event.anchor), depth)
         if depth > limits.CASE_NESTING:
             raise BrcError(TOO_DEEP)
         if isinstance(event, yaml.ScalarEvent):
-            node = _Node(event.value if event.style else _scalar(event.value), 1 + len(event.value), 0)
+            node = _YamlNode(event.value if event.style else _scalar(event.value), 1 + len(event.value), 0)
         else:
             children = []
             while not isinstance(child := next(events), yaml.CollectionEndEvent):
                 children.append(self._node(child, events, depth + 1))
             values = [child.value for child in children]
-            node = _Node(
+            node = _YamlNode(
                 values if isinstance(event, yaml.SequenceStartEvent) else _mapping(values),
                 1 + sum(child.size for child in children),
                 1 + max((child.depth for child in children), default=0),
@@ -123,7 +123,7 @@ class _Builder:
             self._anchors[event.anchor] = node
         return node
 
-    def _expand(self, anchor: str, depth: int) -> _Node:
+    def _expand(self, anchor: str, depth: int) -> _YamlNode:
         if anchor not in self._anchors:
             raise BrcError(f"the alias `*{anchor:.60}` has no anchor before it")
         node = self._anchors[anchor]

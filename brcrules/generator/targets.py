@@ -73,7 +73,7 @@ class Scope:
         return cls(tuple(axes), values, dtypes, regions[0].space.max_elements)
 
 
-class _Host(InRegion):
+class _WatchedHost(InRegion):
     """Knows which input an expression is about, also outside the tables that are decided for each."""
 
     def eval(self, expr: Expr, local: Locals) -> Value:
@@ -99,7 +99,7 @@ class Sightings:
     _in_kernel: bool = False
 
     def watch(self, frame: Frame, symbolic: bool, facts: Collection[Bool] = ()) -> Sightings:
-        host = _Host(self.pack, frame, symbolic, self._observe)
+        host = _WatchedHost(self.pack, frame, symbolic, self._observe)
         host.facts = facts
         host.run(self.pack.host_order)
         self.error = status_of(host)[0]

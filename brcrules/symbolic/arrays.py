@@ -68,7 +68,7 @@ class Program:
             elif term.op in _JOINS:
                 self._places[term] = self._joined(term, steps)
             else:
-                compute = _Search(term, operands, passes) if term.op == "search" else _compute(term)
+                compute = _ArraySearch(term, operands, passes) if term.op == "search" else _compute(term)
                 steps.append((compute, [self._place(operand) for operand in operands], self._place(term)))
         self._roots = [self._place(root) for root in roots]
         # Dropping each array after its last use lets the allocator hand out memory that is still in the cache.
@@ -248,7 +248,7 @@ def _fixed_in(search: Term) -> list[Term]:
     return list(fixed) if stop in moving else [stop]
 
 
-class _Search:
+class _ArraySearch:
     """Tries more and more passes at once, on the rows that have not stopped."""
 
     def __init__(self, term: Term, operands: Sequence[Any], passes: int) -> None:
