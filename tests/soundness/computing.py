@@ -27,7 +27,7 @@ COMBINED = [
     '[compute(spare, x.dtype, "neg", [pick(slots[x], [i@offset@ for i in range(length)])], length), '
     'cast(other, float32, spare, x.dtype, AMOUNT), compute(total, float32, "mul", [total, other], AMOUNT)]',
 ]
-AMOUNTS = ["length@length@", "length@length@", "up(max(length, 0), 8)@length@", "mask=length@length@, repeat=1@rows@"]
+AMOUNTS = ["length@length@", "length@length@", "up(max(length, 0), 4)@length@", "mask=length@length@, repeat=1@rows@"]
 WRITES = [
     "copy_out(total, z, at@offset@, length@length@)",
     "copy_out(total, z, at@offset@, length@length@)",
@@ -41,8 +41,11 @@ WRITES = [
 def computed_write(rng, draft):
     """The lines of a kernel that define `write`."""
     second = rng.random() < 0.3
-    draft.lines.append("z = output(float32)\nparked = workspace(float32, (tiles + 3) * most)")
-    draft.lines += ["copied = output(inputs[0].dtype, of=inputs[:1])"] * second
+    tensors = ["z = output(float32)", "parked = workspace(float32, (tiles + 3) * most)"]
+    tensors += ["copied = output(inputs[0].dtype, of=inputs[:1])"] * second
+    if any("def lone" in line for line in draft.lines):  # the other kernel writes `out`
+        tensors = ["@section(when=out.numel != 1)\ndef several():", *(f"    {line}" for line in tensors)]
+    draft.lines += tensors
     yield "    floats = slot(2048)\n    bits = slot(32@bytes@)"
     yield f"    total = floats[{rng.choice([0, 8])}@start@]\n    other = floats[{rng.choice([128, 256])}@start@]"
     steps = [

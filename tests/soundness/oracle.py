@@ -3,7 +3,7 @@
 import tempfile
 from collections import Counter
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -38,10 +38,19 @@ class Outcome:
 def without_sampling():
     """A lucky case would refute a false claim before a wrong encoding had the chance to prove it.
 
-    To save time, counterexamples are replayed but not made minimal.
+    For the same reason, a case that was found for one purpose refutes no other claim. To save time,
+    counterexamples are replayed but not made minimal.
     """
-    keep_it = patch("brcrules.prover.smallest.Shrinker._lowest", lambda _, known, *rest: (known, False))
-    with patch("brcrules.prover.investigate.SAMPLING", False), keep_it:
+
+    def note_what_it_reaches(investigation, example, found):
+        (seen,) = investigation.subject.observe([example])
+        found.note(example, replace(seen, broken={}))
+
+    with (
+        patch("brcrules.prover.investigate.SAMPLING", False),
+        patch("brcrules.prover.investigate._Investigation._observe", note_what_it_reaches),
+        patch("brcrules.prover.smallest.Shrinker._lowest", lambda _, known, *rest: (known, False)),
+    ):
         yield
 
 
