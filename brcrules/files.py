@@ -16,8 +16,9 @@ from charset_normalizer import from_bytes
 from .errors import BrcError
 
 _PACKAGE = Path(__file__).resolve().parent
-# A wheel carries the rules inside the package; a checkout has them beside it.
+# A wheel carries the rules and examples inside the package; a checkout has them beside it.
 RULES = _PACKAGE / "rules" if (_PACKAGE / "rules").is_dir() else _PACKAGE.parent / "rules"
+EXAMPLES = RULES.with_name("examples")
 
 _NARROW = ["utf_8", "gb18030"]
 _WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]

@@ -18,6 +18,8 @@ from .options import Settings, case_options
 @click.option("--out", metavar="FILE", help="Write to a file, not to standard output.")
 @click.option("--main", is_flag=True, help="cpp: add a driver for `conform --run`.")
 @click.option("--namespace", metavar="NAME", help="cpp: the namespace. Default: PACK_tiling.")
+@click.option("--name", metavar="NAME", help="tiling, tiling-data: the operator, such as BroadcastAdd.")
+@click.option("--inputs", "count", type=int, help="tiling, tiling-data: the most inputs.  [default: 2]")
 @click.option("--dependencies", is_flag=True, help="dot, svg: draw every value, not only the decisions.")
 @case_options
 def command(
@@ -27,17 +29,30 @@ def command(
     out: str | None,
     main: bool,
     namespace: str | None,
+    name: str | None,
+    count: int | None,
     dependencies: bool,
     settings: Settings,
 ) -> int:
     """Print the host tiler as one C++17 header, or the decision tree as DOT or SVG.
 
+    `tiling` is an operator's tiling function for op_host/, and `tiling-data` its struct for op_kernel/.
     With one SHAPE per input, the graph shows their path. For cpp, --set, --soc and --op become the defaults.
     """
     loaded = load(pack)
     case = settings.case(loaded, shapes) if shapes else None
-    params = _defaults(loaded, settings) if to == "cpp" else settings.values(loaded)
-    text = export(loaded, to, params=params, main=main, namespace=namespace, case=case, dependencies=dependencies)
+    params = _defaults(loaded, settings) if to not in ("dot", "svg") else settings.values(loaded)
+    text = export(
+        loaded,
+        to,
+        params=params,
+        main=main,
+        namespace=namespace,
+        case=case,
+        dependencies=dependencies,
+        name=name,
+        inputs=count,
+    )
     if out is None or out == "-":
         click.echo(text.encode(), nl=False)
     else:

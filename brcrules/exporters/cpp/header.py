@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from itertools import groupby
 from pathlib import PurePath
 
+from ... import limits
 from ...dtypes import DEFAULT_DTYPE, DTYPES, SIZES
 from ...errors import BrcError
 from ...language.pack import Pack
@@ -18,32 +19,51 @@ from .tiling import TilingStruct
 
 
 def to_cpp(pack: Pack, params: Mapping[str, int], main: bool, namespace: str | None) -> str:
-    title = PurePath(pack.name).name.removesuffix(".brc")
     if namespace is None:
-        namespace = identifier(f"{title}_tiling")
+        namespace = identifier(f"{_title(pack)}_tiling")
     elif any(identifier(part) != part or part == "main" for part in namespace.split("::")):
         raise BrcError(f"`{namespace}` cannot name a C++ namespace; write one such as `optiling::add`")
-    tiler = print_tiler(pack, {name: bool(v) if pack.is_switch(name) else int(v) for name, v in params.items()})
+    tiler = tiler_for(pack, params)
     tiling = TilingStruct(tiler)
-    body = tiler.lines(tiling.top.stores)
-    origin = f"The host tiler of {title} ({pack.digest[:12]}), from `brcrules export`. Edit the pack, not this file."
-    text = template(
-        "header.inc",
-        intro=_text(comment(f"{origin}\n\n{pack.doc}", 116)),
-        namespace=namespace,
-        guard=identifier(f"BRCRULES_{namespace}").upper().rstrip("_") + "_HPP",
-        dtypes=_text(_dtypes()),
-        declarations=_text(spaced([_names(tiler), _params(tiler), tiling.lines()])),
-        helpers=helpers_for(body),
-        tiler=_text(body),
-    )
+    text = planner(tiler, tiling, namespace)
     if main:
-        tables = _text(_driver_tables(tiler, tiling))
+        tables = as_text(_driver_tables(tiler, tiling))
         text += template("driver.inc", namespace=namespace, tables=tables, default_dtype=DEFAULT_DTYPE)
     return text
 
 
-def _text(lines: list[str]) -> str:
+def tiler_for(pack: Pack, params: Mapping[str, int]) -> TilerClass:
+    return print_tiler(pack, {name: bool(v) if pack.is_switch(name) else int(v) for name, v in params.items()})
+
+
+def _title(pack: Pack) -> str:
+    return PurePath(pack.name).name.removesuffix(".brc")
+
+
+def origin_of(pack: Pack, what: str) -> str:
+    return f"The {what} of {_title(pack)} ({pack.digest[:12]}), from `brcrules export`. Edit the pack, not this file."
+
+
+def planner(
+    tiler: TilerClass, tiling: TilingStruct, namespace: str, rank: int = limits.RANK, inputs: int = limits.INPUTS
+) -> str:
+    """The header with `tile`, for cases of up to this rank and number of inputs."""
+    body = tiler.lines(tiling.top.stores)
+    return template(
+        "header.inc",
+        intro=as_text(comment(f"{origin_of(tiler.pack, 'host tiler')}\n\n{tiler.pack.doc}", 116)),
+        namespace=namespace,
+        guard=identifier(f"BRCRULES_{namespace}").upper().rstrip("_") + "_HPP",
+        rank=str(rank),
+        inputs=str(inputs),
+        dtypes=as_text(_dtypes()),
+        declarations=as_text(spaced([_names(tiler), _params(tiler), tiling.lines()])),
+        helpers=helpers_for(body),
+        tiler=as_text(body),
+    )
+
+
+def as_text(lines: list[str]) -> str:
     return "\n".join(part for line in lines for part in folded(line))
 
 

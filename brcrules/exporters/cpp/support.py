@@ -24,7 +24,7 @@ _LIMITS = {
 _FIXED = "out inputs axes params result fail failed load elements_from run store given count tiling Align"
 
 
-def template(name: str, **parts: str) -> str:
+def template(name: str, /, **parts: str) -> str:
     return Template((Path(__file__).parent / name).read_text(encoding="utf-8")).substitute(_LIMITS, **parts)
 
 
