@@ -33,7 +33,8 @@ def page_id(page):
 @pytest.mark.slow
 @pytest.mark.parametrize("page", [p for p in PAGES if any(kind == "console" for kind, _ in blocks(p))], ids=page_id)
 def test_commands(page, tmp_path):
-    (tmp_path / "tests").symlink_to(ROOT / "tests")
+    for name in ("tests", "examples"):
+        (tmp_path / name).symlink_to(ROOT / name)
     shutil.copy(ROOT / "docs/examples/big_small_tiler.cpp", tmp_path)
     (tmp_path / "maximum.csv").write_text(SUITE)
     env = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

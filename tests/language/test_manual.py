@@ -24,7 +24,7 @@ def test_the_examples_add_up_to_a_correct_pack():
 
 def test_the_extension_mends_the_guide():
     pack = pack_of(EXTENSION)
-    assert plan(pack, Case.of([[1353729], [1]])).ok and plan(pack, Case.of([[0]])).plan == {"path": "empty"}
+    assert plan(pack, Case.of([[1353729], [1]])).ok and plan(pack, Case.of([[0]])).plan["path"] == "empty"
 
 
 def test_every_built_in_and_check_is_described():

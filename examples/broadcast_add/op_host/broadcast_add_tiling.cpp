@@ -718,7 +718,10 @@ private:
 }  // namespace detail
 
 // Plans one case. `tiling` is all zeros unless the result has a plan.
-[[nodiscard, gnu::flatten]] inline Result tile(const Input* inputs, size_t count, const Params& params, Tiling& tiling) {
+#ifdef __OPTIMIZE__  // a debugger, and the prover, follow the calls more easily where they are kept
+[[gnu::flatten]]
+#endif
+[[nodiscard]] inline Result tile(const Input* inputs, size_t count, const Params& params, Tiling& tiling) {
     const Result result = detail::Tiler(params).run(inputs, count, tiling);
     if (!result.has_plan()) tiling = Tiling{};
     return result;
