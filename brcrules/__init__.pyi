@@ -20,10 +20,10 @@ from .folder.checking.many import check_all as check_all
 from .folder.checking.run import check as check
 from .folder.rows import plan_folder as plan_folder
 from .folder.rows import simulate_folder as simulate_folder
-from .generator.score import Coverage as Coverage
-from .generator.score import Goal as Goal
+from .generator.goals import Coverage as Coverage
+from .generator.goals import Goal as Goal
+from .generator.goals import Suite as Suite
 from .generator.score import coverage as coverage
-from .generator.suite import Suite as Suite
 from .generator.suite import generate as generate
 from .language.load import bundled_packs as bundled_packs
 from .language.pack import Pack as Pack

@@ -13,12 +13,23 @@ from ..files import write_whole
 from ..formats import FORMATS, notes_on, save_cases, write_cases
 from ..formats.gtest import write_gtest
 from ..formats.operators import Recipient, check_operator_name
-from ..generator.suite import REJECTED, generate
+from ..generator.goals import REJECTED
+from ..generator.suite import generate
 from ..language.pack import Pack, load
 from ..profiles import Operator
 from .memory import hold_on_to_memory
 from .options import Settings, space_options, warn
-from .scores import max_elements_option, rank0_option, read_suite, score_lines, seed_option, space_of, tell
+from .scores import (
+    host_only_option,
+    max_elements_option,
+    rank0_option,
+    read_suite,
+    score_lines,
+    seed_option,
+    space_of,
+    tell,
+    thorough_option,
+)
 from .suites import runnable_space
 
 
@@ -29,6 +40,8 @@ from .suites import runnable_space
 @max_elements_option
 @rank0_option
 @seed_option
+@host_only_option
+@thorough_option
 @click.option("--out", metavar="FILE", help="Write here, not to standard output.")
 @click.option("--extend", metavar="FILE", help="Write only the cases that this suite lacks.")
 @click.option("--name", metavar="OPERATOR", help="The operator that the file names.  [default: --op's, or Add]")
@@ -40,6 +53,8 @@ def command(
     max_elements: int | None,
     rank0: bool,
     seed: int,
+    host_only: bool,
+    thorough: bool,
     out: str | None,
     extend: str | None,
     name: str | None,
@@ -63,7 +78,17 @@ def command(
     if out is not None:
         _check_target(Path(out), extend, form)
     existing, errors = (None, 0) if extend is None else read_suite(loaded, space, extend)
-    suite = generate(loaded, space, max_cases=max_cases, seed=seed, extend=existing, rank0=rank0, progress=tell)
+    suite = generate(
+        loaded,
+        space,
+        max_cases=max_cases,
+        seed=seed,
+        extend=existing,
+        rank0=rank0,
+        progress=tell,
+        kernels=not host_only,
+        thorough=thorough,
+    )
     if out is not None and form != "gtest":
         written = save_cases(out, suite.cases, form, operator=recipient, pack=pack)
     else:

@@ -12,8 +12,8 @@ from ..errors import BrcError
 from ..evaluate.frame import frame_of
 from ..formats import read_cases
 from ..formats.entry import at_line
-from ..generator.score import DEVICE_SPACE, Coverage
-from ..generator.targets import KINDS, MUTANT
+from ..generator.goals import KERNEL_MUTANT, KINDS, MUTANTS, Coverage
+from ..generator.score import DEVICE_SPACE
 from ..language.pack import Pack
 from ..space import Space
 from .options import Settings, warn
@@ -22,11 +22,15 @@ max_elements_option = click.option("--max-elements", type=int, help="The largest
 rank0_option = click.option(
     "--rank0/--no-rank0", default=True, help="Whether an input may have rank 0. In cann-bench none may."
 )
+host_only_option = click.option("--host-only", is_flag=True, help="Do not mutate the kernels.")
+thorough_option = click.option(
+    "--thorough", is_flag=True, help="Also ask the solver about each kernel mutant that no sample kills. It is slow."
+)
 seed_option = click.option(
     "--seed", type=int, default=0, show_default=True, help="The same seed gives the same result."
 )
 
-_PLURALS = dict(zip(KINDS, ("rules", "counterexamples", "boundaries", "mutants")))
+_PLURALS = dict(zip(KINDS, ("rules", "counterexamples", "boundaries", "mutants", "kernel mutants")))
 _HEADINGS = {
     "missed": ("Missed", "Mutants that survive"),
     "undecided": ("Not reached, and not proved unreachable", "Mutants neither killed nor proved equivalent"),
@@ -69,13 +73,15 @@ def score_lines(score: Coverage, listed: Sequence[str]) -> Iterator[str]:
     """The goals that have one of the `listed` statuses, and then the totals."""
     for status in listed:
         for mutants, heading in enumerate(_HEADINGS[status]):
-            if goals := [g for g in score.goals if g.status == status and (g.kind == MUTANT) == mutants]:
+            if goals := [g for g in score.goals if g.status == status and (g.kind in MUTANTS) == mutants]:
                 yield f"{heading} ({len(goals)}):"
                 yield from (f"  {goal.place}{': ' * bool(goal.place)}{goal.name}" for goal in goals)
     yield f"{score.pack}, {score.cases} case{'s' * (score.cases != 1)}:"
     for kind, name in _PLURALS.items():
         counts = score.counts(kind)
-        verb, none = ("killed", "equivalent") if kind == MUTANT else ("reached", "unreachable")
+        if kind == KERNEL_MUTANT and not any(counts.values()):
+            continue
+        verb, none = ("killed", "equivalent") if kind in MUTANTS else ("reached", "unreachable")
         reached, possible = counts["reached"], counts["reached"] + counts["missed"]
         share = f"{100 * reached // possible}%" if possible else ""
         rest = f"{counts['impossible']} proved {none}, {counts['undecided']} undecided"

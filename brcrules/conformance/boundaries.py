@@ -9,9 +9,10 @@ import numpy as np
 from ..case import Case
 from ..evaluate.region import regions
 from ..generator.judge import Judge
+from ..generator.original import Original
 from ..generator.points import Sampler, distinct
 from ..generator.spelling import spellings
-from ..generator.targets import Scope
+from ..generator.targets import SpaceFacts
 from ..language.pack import Pack
 from ..space import Space, describe
 
@@ -27,10 +28,11 @@ def boundary_cases(pack: Pack, space: Space, count: int, seed: int) -> list[Case
     shuffled = [every[k] for k in rng.permutation(len(every))]
     ranks = [[region for region in shuffled if region.rank == rank] for rank in sorted({r.rank for r in every})]
     chosen = list(filter(None, chain.from_iterable(zip_longest(*ranks))))[:_REGIONS]
-    scope = Scope.of(chosen, describe(pack, space)["dtypes"])
+    originals = [Original.of(region) for region in chosen]
+    scope = SpaceFacts.of(chosen, describe(pack, space)["dtypes"])
     found = []
-    for region in chosen:
-        judge = Judge(pack, scope, region.frame)
+    for region, original in zip(chosen, originals):
+        judge = Judge(original, scope)
         sampler = Sampler(region, list(judge.sightings.edges))
         points = sampler.sample(rng, min(2 * count + 2, _SAMPLES))
         points = distinct(np.concatenate([sampler.snap(rng, points), points], axis=1))

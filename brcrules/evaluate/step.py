@@ -38,10 +38,13 @@ def kernels_of(host: Evaluation) -> list[Kernel]:
     return [] if host.stopped else [k for k in host.pack.kernels if host.defined.get(k.key, True) is not False]
 
 
-def evaluate_step(host: Evaluation, kernel: Kernel, core: Int, step: Int) -> Iterator[Step]:
+def evaluate_step(
+    host: Evaluation, kernel: Kernel, core: Int, step: Int, pins: dict[Term, int] | None = None
+) -> Iterator[Step]:
     """`core` and `step` may be unknowns. There is one result for each form that the host's unknowns can give
-    the kernel's lists, such as each split axis, and so exactly one if the host evaluated a single case."""
-    waiting: list[dict[Term, int]] = [{}]
+    the kernel's lists, such as each split axis, and so exactly one if the host evaluated a single case.
+    With `pins`, there are only the forms in which those unknowns have those values."""
+    waiting: list[dict[Term, int]] = [pins or {}]
     while waiting:
         pins = waiting.pop(0)
         where = T.and_(host.defined.get(kernel.key, True), *(T.eq(term, value) for term, value in pins.items()))
@@ -56,7 +59,7 @@ def evaluate_step(host: Evaluation, kernel: Kernel, core: Int, step: Int) -> Ite
 def _evaluate(host: Evaluation, kernel: Kernel, core: Int, step: Int, pins: dict[Term, int], where: Bool) -> Step:
     pack, key = host.pack, kernel.key
     unknowns = {x for x in (core, step) if isinstance(x, Term)}
-    run = Evaluation(pack, host.frame, host.symbolic or bool(unknowns), host.observer)
+    run = type(host)(pack, host.frame, host.symbolic or bool(unknowns), host.observer)
     run.values, run.defined = {**host.values, kernel.core: core, kernel.step: step}, dict(host.defined)
     run.pins, run.assumed, run.node = dict(pins), host.assumed, key
     run.leaves_to_caller = lambda need: need.shapes_list and unknowns.isdisjoint(T.walk([need.term]))

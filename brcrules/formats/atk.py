@@ -7,12 +7,12 @@ from typing import Any
 
 from ..errors import BrcError
 from .cells import key_of
-from .row import NoBroadcast, Row
+from .row import NoBroadcast, RowDraft
 
 _NOT_TENSORS = ("scalar", "scalars", "scalar_tuple", "attr", "attrs", "attr_tuple")
 
 
-def read(values: Mapping[str, Any], row: Row) -> None:
+def read(values: Mapping[str, Any], row: RowDraft) -> None:
     row.name(values.get("id"), values.get("aclnn_name") or values.get("name"))
     if not isinstance(values["inputs"], list):
         raise BrcError("`inputs` must be a list")

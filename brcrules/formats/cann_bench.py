@@ -10,12 +10,12 @@ from ..case import Case
 from .cells import csv_text, integer, plain, value_of
 from .operators import Recipient, bench_dtypes, camel_case
 from .remark import read_remark, write_remark
-from .row import Row, dtype_list, shape_list
+from .row import RowDraft, dtype_list, shape_list
 
 COLUMNS = ("operator", "case_id", "input_shape", "dtype", "attrs", "value_range", "note")
 
 
-def read(values: Mapping[str, Any], row: Row) -> None:
+def read(values: Mapping[str, Any], row: RowDraft) -> None:
     name = values.get("case_id")
     if isinstance(name, str):
         number = integer(plain(name).removesuffix(".0"))

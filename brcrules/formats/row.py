@@ -21,7 +21,7 @@ class NoBroadcast(Exception):
 
 
 @dataclass
-class Row:
+class RowDraft:
     """What is known of a row so far. A format's reader fills it in, so that a failure keeps what came before."""
 
     id: str | int | None = None
@@ -56,11 +56,11 @@ class Row:
         return self.case
 
 
-RowReader = Callable[[Mapping[str, Any], Row], None]
+RowReader = Callable[[Mapping[str, Any], RowDraft], None]
 
 
 def read_row(reader: RowReader, values: Mapping[str, Any], line: int) -> Entry:
-    row = Row()
+    row = RowDraft()
     failure: Exception | None = None
     try:
         reader(values, row)

@@ -15,7 +15,7 @@ from ..errors import BrcError
 from .cells import csv_text, plain, value_of
 from .operators import Recipient, snake_case
 from .remark import read_remark, write_remark
-from .row import NoBroadcast, Row, dtype_list, shape_list
+from .row import NoBroadcast, RowDraft, dtype_list, shape_list
 
 # TTK's own checker wants this order.
 COLUMNS = (
@@ -44,7 +44,7 @@ _TOLERANCES = {
 }
 
 
-def read_kernel(values: Mapping[str, Any], row: Row) -> None:
+def read_kernel(values: Mapping[str, Any], row: RowDraft) -> None:
     _begin(values, row, "op_name")
     shapes = shape_list(value_of(values, "input_shapes"), "input_shapes")
     case = row.set_inputs(shapes, dtype_list(value_of(values, "input_dtypes"), len(shapes), "input_dtypes"))
@@ -58,7 +58,7 @@ def read_kernel(values: Mapping[str, Any], row: Row) -> None:
         row.warnings.append(f"the declared output was not checked: {error}")
 
 
-def read_aclnn(values: Mapping[str, Any], row: Row) -> None:
+def read_aclnn(values: Mapping[str, Any], row: RowDraft) -> None:
     """Here one list holds the inputs and the outputs."""
     _begin(values, row, "api_name")
     shapes = shape_list(value_of(values, "tensor_view_shapes"), "tensor_view_shapes")
@@ -82,12 +82,12 @@ def read_aclnn(values: Mapping[str, Any], row: Row) -> None:
     _compare_outputs([shapes[n] for n in sorted(outputs)], case, row)
 
 
-def refuse_old(values: Mapping[str, Any], row: Row) -> None:
+def refuse_old(values: Mapping[str, Any], row: RowDraft) -> None:
     _begin(values, row, "op_name")
     raise BrcError("the old TTK layout (stc_inputs, dyn_inputs) is not read; use input_shapes and input_dtypes")
 
 
-def _begin(values: Mapping[str, Any], row: Row, operator_column: str) -> None:
+def _begin(values: Mapping[str, Any], row: RowDraft, operator_column: str) -> None:
     row.name(values.get("testcase_name") or None, values.get(operator_column))
     enabled = plain(values.get("is_enabled", "")).lower()
     row.disabled = bool(re.fullmatch(r"false|no|0(\.0*)?(e\+?0+)?", enabled))
@@ -122,7 +122,7 @@ def _is_numbers(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(item, int) for item in value)
 
 
-def _name_outputs(row: Row, case: Case, dtypes: list[Any]) -> None:
+def _name_outputs(row: RowDraft, case: Case, dtypes: list[Any]) -> None:
     row.case = replace(case, outputs=tuple(dtype_name(str(dtype)) for dtype in dtypes))
 
 
@@ -133,7 +133,7 @@ def _broadcast(case: Case) -> Shape | None:
         return None
 
 
-def _compare_outputs(declared: Any, case: Case, row: Row) -> None:
+def _compare_outputs(declared: Any, case: Case, row: RowDraft) -> None:
     out = _broadcast(case)
     if declared is None or out is None:
         return

@@ -1,141 +1,166 @@
-"""Where a mutant's status or plan differs from its pack's. Only what the slip can reach is evaluated again."""
+"""Where a mutant differs from its pack: first in the one formula that has the slip, and then in the plan."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, fields
+from functools import lru_cache
+from typing import Any
 
-from ..batch.compiled import status_of
+import networkx as nx
+
 from ..errors import BrcError
-from ..evaluate.frame import Frame
-from ..evaluate.host import Attempt, Evaluation
-from ..language.graph import Node
+from ..evaluate.host import Evaluation
 from ..language.pack import Pack
-from ..language.trace import OVERFLOW, Claim, Guard
-from ..language.values import Slot, differ
+from ..language.syntax import Expr
+from ..language.trace import OVERFLOW
+from ..language.values import Action, Constant, Element, Instruction, Pick, Slot, Tensor, differ
 from ..symbolic import terms as T
-from ..symbolic.terms import Bool
+from ..symbolic.terms import Bool, Term
 from .mutation import Mutant
+from .original import FormulaReading, Original, Rerun, Reuse
 
 # Whether a condition is proved never to hold; the proof can take the unknowns listed case by case.
-Never = Callable[[Bool, list[T.Term]], bool]
+Never = Callable[[Bool, list[Term]], bool]
 
 
 @dataclass(frozen=True)
 class Difference:
     exact: Bool
     parts: list[Bool]  # wherever `exact` holds, one of these does; each is simpler to rule out
-    choices: list[T.Term]  # the mutant's unknowns with few values, which a proof can take case by case
+    choices: list[Term]  # the mutant's unknowns with few values, which a proof can take case by case
 
 
-@dataclass(frozen=True)
-class _Visit:
-    """What evaluating one node added."""
+def infections(original: Original, mutant: Mutant) -> list[tuple[Bool, Bool]]:
+    """Pairs of where the slipped formula is evaluated, and where it then gives something else.
 
-    before: Guard
-    after: Guard
-    checks: list[Claim]
-    rejects: list[Attempt]
-    slots: list[tuple[str, Slot]]
-    stopped: bool
-
-
-class InRegion(Evaluation):
-    """Stops at a reject whose test is one of the `facts`, as with empty outputs: nothing after it matters."""
-
-    facts: Collection[Bool] = ()
-
-    def _reject(self, node: Node) -> None:
-        super()._reject(node)
-        self.stopped |= self.rejects[-1].test in self.facts
+    A case that meets no pair runs exactly as in the pack. That is far cheaper to tell than whether it kills.
+    """
+    if mutant.slip is None:
+        return _decided_by(original, mutant.rule)
+    found: list[tuple[Bool, Bool]] = []
+    formula, part = mutant.slip
+    for reading in original.notes.readings[formula[0]].values():
+        changed = _changed(reading, part)
+        if changed is False or original.tables.never(changed):
+            continue
+        changed = changed if part == formula else _changed(reading, formula)
+        if changed is not False:
+            found.append((reading.where, changed))
+    return found
 
 
-class Original:
-    """The pack's evaluation in one frame, node by node."""
+def _changed(reading: FormulaReading, versions: tuple[Expr, Expr]) -> Bool:
+    if reading.searching:  # the formula speaks of one pass of a search, which no case names
+        return True
+    try:
+        (old, old_errors), (new, new_errors) = map(reading.result, versions)
+    except BrcError:
+        return True
+    errors = [broken for broken in (*old_errors, *new_errors) if (broken in old_errors) != (broken in new_errors)]
+    if old is None or new is None:
+        return True
+    return T.or_(unlike(old, new), *errors)
 
-    def __init__(self, pack: Pack, frame: Frame, symbolic: bool, facts: Collection[Bool] = ()) -> None:
-        self.host = host = InRegion(pack, frame, symbolic)
-        host.facts = facts
-        self.visits: dict[str, _Visit] = {}
-        for key in pack.host_order:
-            if host.stopped:
-                break
-            guard, checks, rejects, slots = host.guard, len(host.checks), len(host.rejects), len(host.slots)
-            host.run([key])
-            added = host.checks[checks:], host.rejects[rejects:], host.slots[slots:]
-            self.visits[key] = _Visit(guard, host.guard, *added, host.stopped)
-        self.error, self.rejected = status_of(host)
-        self._checks = set(map(id, host.checks))
-        self._errors = dict.fromkeys(check.broken for check in host.errors)
-        planning = pack.needed_by(node.key for node in (*pack.stored, *pack.of_kind("reject")))
-        self.planning = [key for key in pack.host_order if key in planning]
-        self.readers = {key: list(pack.graph.succ[key]) for key in pack.host_order}
 
-    def difference(self, mutant: Mutant, whole: bool = True, never: Never | None = None) -> Difference:
-        """Unless `whole`, a kill is missed if it is only an overflow, or an error in an invariant or a slot.
-        With `never`, a value that is proved unchanged goes no further."""
-        ours = self.host
-        theirs, changed = self._rerun(mutant, ours.pack.host_order if whole else self.planning, never)
-        checks = (c for c in theirs.errors if whole or (c.name != OVERFLOW and id(c) not in self._checks))
-        their_errors = dict.fromkeys(check.broken for check in checks)
-        new = [broken for broken in their_errors if broken not in self._errors]
-        gone = [broken for broken in self._errors if whole and broken not in their_errors]
-        refused = [T.or_(*(reject.fires for reject in host.rejects)) for host in (ours, theirs)]
-        outcome = [T.not_(T.eq(*refused))]
-        for name, nodes in ours.pack.fields.items():
-            if any(node.key in changed for node in nodes):
-                (here, a), (there, b) = ours.field(name), theirs.field(name)
-                for unlike in (T.not_(T.eq(here, there)), T.and_(here, there, differ(a, b))):
-                    outcome.append(T.and_(*ours.guard, T.not_(refused[0]), unlike))
-        mended = T.and_(T.or_(*gone), T.not_(T.or_(*their_errors))) if gone else False
-        exact = T.or_(T.and_(T.not_(self.error), T.or_(*new, *outcome)), mended)
-        return Difference(exact, [part for part in (*outcome, *new, *gone) if part is not False], list(theirs.tried))
+def unlike(a: Any, b: Any, ignored: Collection[str] = ("expr",)) -> Bool:
+    """As `differ`, but it looks into tensors, slots and transfers too. Where a transfer is written does not count."""
+    if a is b:
+        return False
+    if isinstance(a, tuple) and isinstance(b, tuple):
+        return len(a) != len(b) or T.or_(*map(unlike, a, b))
+    if isinstance(a, (Tensor, Slot, Element, Constant, Pick, Instruction, Action)) and type(a) is type(b):
+        names = (part.name for part in fields(a) if part.name not in ignored)
+        return T.or_(*(unlike(getattr(a, name), getattr(b, name)) for name in names))
+    return a is None or b is None or differ(a, b)
 
-    def kills(self, mutant: Mutant) -> bool:
-        """For a frame of known values."""
-        try:
-            return self.difference(mutant, whole=self.error is True).exact is True
-        except BrcError:
-            return False
 
-    def _rerun(self, mutant: Mutant, keys: list[str], never: Never | None) -> tuple[Evaluation, set[str]]:
-        ours = self.host
-        theirs = InRegion(mutant.pack, ours.frame, ours.symbolic)
-        theirs.facts = ours.facts
-        stale, changed = {mutant.key}, set()
-        for key in keys:
-            visit = self.visits.get(key)
-            if visit and key not in stale and visit.before == theirs.guard:
-                self._copy(key, theirs)
-                theirs.checks += visit.checks
-                theirs.rejects += visit.rejects
-                theirs.slots += visit.slots
-                theirs.guard, theirs.stopped = visit.after, visit.stopped
+def _decided_by(original: Original, rule: str) -> list[tuple[Bool, Bool]]:
+    """A rule that is left out, or tried later, matters only where it fires or where its test fails."""
+    runs = [original.host, *(step.trace for step in original.steps)]
+    found = [attempt.fires for run in runs for attempt in run.attempts if attempt.node.key == rule]
+    found += [check.broken for run in runs for check in run.errors if check.node == rule]
+    return [(where, True) for where in found if where is not False]
+
+
+def plan_difference(original: Original, mutant: Mutant, whole: bool = True, never: Never | None = None) -> Difference:
+    """Unless `whole`, a kill is missed if it is only an overflow, or an error in an invariant or a slot.
+
+    With `never`, a value that is proved unchanged goes no further.
+    """
+    ours, pack = original.host, original.pack
+    theirs, changed = rerun(original, mutant, pack.host_order if whole else _planning(pack), never)
+    taken_over = set() if whole else set(map(id, ours.checks))
+    checks = (c for c in theirs.errors if whole or (c.name != OVERFLOW and id(c) not in taken_over))
+    their_errors = dict.fromkeys(check.broken for check in checks)
+    new = [broken for broken in their_errors if broken not in original.errors]
+    gone = [broken for broken in original.errors if whole and broken not in their_errors]
+    refused = [T.or_(*(reject.fires for reject in host.rejects)) for host in (ours, theirs)]
+    outcome = [T.not_(T.eq(*refused))]
+    for name, nodes in pack.fields.items():
+        if any(node.key in changed for node in nodes):
+            (here, a), (there, b) = ours.field(name), theirs.field(name)
+            for differs in (T.not_(T.eq(here, there)), T.and_(here, there, differ(a, b))):
+                outcome.append(T.and_(*ours.guard, T.not_(refused[0]), differs))
+    mended = T.and_(T.or_(*gone), T.not_(T.or_(*their_errors))) if gone else False
+    exact = T.or_(T.and_(T.not_(original.error), T.or_(*new, *outcome)), mended)
+    return Difference(exact, [part for part in (*outcome, *new, *gone) if part is not False], list(theirs.tried))
+
+
+@lru_cache(maxsize=8)
+def _planning(pack: Pack) -> list[str]:
+    needed = pack.needed_by(node.key for node in (*pack.stored, *pack.of_kind("reject")))
+    return [key for key in pack.host_order if key in needed]
+
+
+def rerun(original: Original, mutant: Mutant, keys: Iterable[str], never: Never | None) -> tuple[Evaluation, set[str]]:
+    """The mutant's host, and the nodes that have changed in it. Only what the slip can reach is evaluated again."""
+    ours = original.host
+    theirs = Rerun(
+        mutant.pack, ours.frame, ours.symbolic, Reuse(original.notes, ours, _reached(original.pack, mutant.key))
+    )
+    theirs.facts = ours.facts
+    stale, changed = {mutant.key}, set()
+    for key in keys:
+        visit = original.visits.get(key)
+        if visit and key not in stale and visit.before == theirs.guard:
+            _take_over(key, ours, theirs)
+            theirs.checks += visit.checks
+            theirs.rejects += visit.rejects
+            theirs.slots += visit.slots
+            theirs.guard, theirs.stopped = visit.after, visit.stopped
+        else:
+            theirs.run([key])
+            if visit and not theirs.stopped and visit.before == theirs.guard and _same(key, ours, theirs, never):
+                _take_over(key, ours, theirs)
             else:
-                theirs.run([key])
-                if visit and not theirs.stopped and self._same(key, theirs, never):
-                    self._copy(key, theirs)
-                else:
-                    changed.add(key)
-                    stale.update(self.readers[key])
-            if theirs.stopped:
-                return theirs, set(keys)
-        return theirs, changed
+                changed.add(key)
+                stale.update(ours.pack.graph.succ[key])
+        if theirs.stopped:
+            return theirs, set(ours.pack.host_order)
+    return theirs, changed
 
-    def _copy(self, key: str, theirs: Evaluation) -> None:
-        if key in self.host.values:
-            theirs.values[key] = self.host.values[key]
-        theirs.defined[key] = self.host.defined.get(key, True)
 
-    def _same(self, key: str, theirs: Evaluation, never: Never | None) -> bool:
-        ours, kind = self.host, self.host.pack.nodes[key].kind
-        if kind in ("function", "record", "rule") or self.visits[key].before != theirs.guard:
-            return False
-        here, there = ours.defined.get(key, True), theirs.defined.get(key, True)
-        a, b = ours.values.get(key), theirs.values.get(key)
-        if here is there and a == b:
-            return True
-        if never is None or (a is None) != (b is None) or ours.pack.in_kernel(ours.pack.nodes[key]):
-            return False
-        tests = (T.not_(T.eq(here, there)), T.and_(here, differ(a, b)))
-        return all(never(T.and_(*theirs.guard, test), list(theirs.tried)) for test in tests)
+@lru_cache(maxsize=1024)
+def _reached(pack: Pack, key: str) -> set[str]:
+    return {key, *nx.descendants(pack.graph, key)}
+
+
+def _take_over(key: str, ours: Evaluation, theirs: Evaluation) -> None:
+    if key in ours.values:
+        theirs.values[key] = ours.values[key]
+    theirs.defined[key] = ours.defined.get(key, True)
+
+
+def _same(key: str, ours: Evaluation, theirs: Evaluation, never: Never | None) -> bool:
+    node = ours.pack.nodes[key]
+    if node.kind in ("function", "record", "rule"):
+        return False
+    here, there = ours.defined.get(key, True), theirs.defined.get(key, True)
+    a, b = ours.values.get(key), theirs.values.get(key)
+    if here is there and a == b:
+        return True
+    if never is None or (a is None) != (b is None) or ours.pack.in_kernel(node):
+        return False
+    tests = (T.not_(T.eq(here, there)), T.and_(here, differ(a, b)))
+    return all(never(T.and_(*theirs.guard, test), list(theirs.tried)) for test in tests)

@@ -6,7 +6,8 @@ import copy
 import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from ..dtypes import DTYPES
 from ..language.graph import Node
@@ -16,6 +17,7 @@ from ..language.printer import show
 from ..language.source import Span
 from ..language.syntax import Decl, Expr
 from ..language.types import BOOL, DTYPE, INT, Type
+from .goals import KERNEL_MUTANT, MUTANT, Target
 from .kinds import types_of
 
 _INSTEAD = {
@@ -29,22 +31,54 @@ _ALONE = {
     **dict.fromkeys(("+", "*", "min", "max"), (0, 1)),
     **dict.fromkeys(("-", "//", "%", "cdiv", "down", "up", "not"), (0,)),
 }
+_PLAIN = ("call", "apply", "and", "or", "if", "list", "fields")  # these use only the values of their operands
 # A threshold or an alignment is as easily wrong by a factor of two as by one.
 _SCALED = ("<", "<=", ">", ">=", "%", "down", "up")
 # Moving the right side of a comparison the other way is the same slip as changing the comparison.
 _RIGHT_SIDE = {"<": (-1,), ">=": (-1,), ">": (1,), "<=": (1,), "==": (-1, 1), "!=": (-1, 1)}
 
 
+class Slip(NamedTuple):
+    """Expressions as they were and as they are."""
+
+    formula: tuple[Expr, Expr]  # the whole of it
+    part: tuple[Expr, Expr]  # the least part around the slip that has a value of its own
+
+
 @dataclass(frozen=True)
 class Mutant:
-    place: Span
-    change: str
-    key: str  # the node that differs
-    pack: Pack
+    of: Pack
+    node: Node  # with the slip
+    target: Target
+    slip: Slip | None = None
+    rule: str = ""  # or else the rule that is left out or tried later
+
+    @property
+    def key(self) -> str:
+        return self.node.key
 
     @property
     def description(self) -> str:
-        return f"{self.place}: {self.change}"
+        return f"{self.target.place}: {self.target.subject}"
+
+    @cached_property
+    def pack(self) -> Pack:
+        """No slip changes a type or reads a new name, so the pack's graph, order and checks stay good."""
+        mutant = copy.copy(self.of)
+        mutant.nodes = {**self.of.nodes, self.key: self.node}
+        mutant.params = {name: mutant.nodes[param.key] for name, param in self.of.params.items()}
+        mutant.digest = hashlib.sha256(f"{self.of.digest}{self.description}".encode(errors="replace")).hexdigest()
+        for derived in ("stored", "fields"):
+            vars(mutant).pop(derived, None)
+        return mutant
+
+
+class _Edit(NamedTuple):
+    place: Span
+    change: str
+    node: Node
+    slip: Slip | None = None
+    rule: str = ""
 
 
 def mutants(pack: Pack, kernels: bool = False) -> Iterator[tuple[str, Pack]]:
@@ -53,54 +87,49 @@ def mutants(pack: Pack, kernels: bool = False) -> Iterator[tuple[str, Pack]]:
 
 
 def mutants_of(pack: Pack, kernels: bool = False) -> Iterator[Mutant]:
-    roots = [*pack.stored, *pack.of_kind("reject"), *(n for n in pack.nodes.values() if kernels and pack.in_kernel(n))]
-    subjects, slips = pack.needed_by(node.key for node in roots), _Slips(types_of(pack))
+    planning = pack.needed_by(node.key for node in (*pack.stored, *pack.of_kind("reject")))
+    running = [node.key for node in pack.nodes.values() if pack.in_kernel(node) and node.kind != "invariant"]
+    subjects, slips = planning | pack.needed_by(running if kernels else ()), _Slips(types_of(pack))
     seen = set()
     for node in (node for node in pack.nodes.values() if node.key in subjects):
         edits = [
-            (place, f"{change} in `{node.name}`", replace(node, decl=decl))
-            for place, change, decl in slips.of_decl(node.decl)
+            _Edit(place, f"{change} in `{node.name}`", replace(node, decl=decl), slip)
+            for place, change, decl, slip in slips.of_decl(node.decl)
         ]
-        for place, change, edited in (*edits, *_reordered(pack, node)):
-            if (place, change) not in seen:
-                seen.add((place, change))
-                yield Mutant(place, change, node.key, _with_node(pack, edited, f"{place}: {change}"))
+        for edit in (*edits, *_reordered(pack, node)):
+            target = Target(MUTANT if node.key in planning else KERNEL_MUTANT, edit.change, "", str(edit.place))
+            if target not in seen:
+                seen.add(target)
+                yield Mutant(pack, edit.node, target, edit.slip, edit.rule)
 
 
-def _with_node(pack: Pack, node: Node, description: str) -> Pack:
-    """No slip changes a type or reads a new name, so the pack's graph, order and checks stay good."""
-    mutant = copy.copy(pack)
-    mutant.nodes = {**pack.nodes, node.key: node}
-    mutant.params = {name: mutant.nodes[param.key] for name, param in pack.params.items()}
-    mutant.digest = hashlib.sha256(f"{pack.digest}{description}".encode(errors="replace")).hexdigest()
-    for derived in ("stored", "fields"):
-        vars(mutant).pop(derived, None)
-    return mutant
-
-
-def _reordered(pack: Pack, node: Node) -> Iterator[tuple[Span, str, Node]]:
-    if node.kind == "reject":
+def _reordered(pack: Pack, node: Node) -> Iterator[_Edit]:
+    if node.kind == "reject" and node.decl.when is not None:
         never = Expr("const", False, (), node.decl.span)
-        yield node.decl.span, f"the reject `{node.name}` is left out", replace(node, decl=node.decl.but(when=never))
+        without = replace(node, decl=node.decl.but(when=never))
+        yield _Edit(node.decl.span, f"the reject `{node.name}` is left out", without, _slip(node.decl.when, never))
     rules = node.parts if node.kind == "table" else ()
     for k, rule in enumerate(pack.nodes[key] for key in rules[:-1]):
-        yield rule.decl.span, f"the rule `{rule.name}` is left out", replace(node, parts=rules[:k] + rules[k + 1 :])
+        without = replace(node, parts=rules[:k] + rules[k + 1 :])
+        yield _Edit(rule.decl.span, f"the rule `{rule.name}` is left out", without, rule=rule.key)
         if k + 2 < len(rules):
-            swapped = (*rules[:k], rules[k + 1], rules[k], *rules[k + 2 :])
+            swapped = replace(node, parts=(*rules[:k], rules[k + 1], rules[k], *rules[k + 2 :]))
             change = f"the rule `{rule.name}` is tried after `{pack.nodes[rules[k + 1]].name}`"
-            yield rule.decl.span, change, replace(node, parts=swapped)
+            yield _Edit(rule.decl.span, change, swapped, rule=rule.key)
 
 
 class _Slips:
     def __init__(self, types: Mapping[Expr, Type]) -> None:
         self.types = types
 
-    def of_decl(self, decl: Decl) -> Iterator[tuple[Span, str, Decl]]:
+    def of_decl(self, decl: Decl) -> Iterator[tuple[Span, str, Decl, Slip]]:
         for part in ("when", "expr"):
             if (expr := getattr(decl, part)) is not None:
-                yield from ((at, change, decl.but(**{part: new})) for at, change, new in self._inside(expr, (-1, 1)))
+                for at, change, new in self._inside(expr, (-1, 1)):
+                    yield at, change, decl.but(**{part: new}), _slip(expr, new)
         for k, inner in enumerate(decl.body):
-            yield from ((at, change, decl.but(body=_put(decl.body, k, new))) for at, change, new in self.of_decl(inner))
+            for at, change, slipped, slip in self.of_decl(inner):
+                yield at, change, decl.but(body=_put(decl.body, k, slipped)), slip
 
     def _inside(self, expr: Expr, shifts: tuple[int, ...]) -> Iterator[tuple[Span, str, Expr]]:
         """The expression with a slip at any depth. `shifts` are the ways in which it can itself be off by one."""
@@ -158,6 +187,17 @@ class _Slips:
             if test.kind != "const":
                 unfiltered = _put(each.args, k + 1, make.const(True))
                 yield test.span, f"the filter `{show(test)}` is left out", replace(each, args=unfiltered)
+
+
+def _slip(old: Expr, new: Expr) -> Slip:
+    formula = old, new
+    # Loops bind names of their own, and an index or a range looks at how its operands are written.
+    while old.kind in _PLAIN and (old.kind, old.value, len(old.args)) == (new.kind, new.value, len(new.args)):
+        changed = [(a, b) for a, b in zip(old.args, new.args) if a is not b]
+        if len(changed) != 1 or old.value == "range":
+            break
+        old, new = changed[0]
+    return Slip(formula, (old, new))
 
 
 def _shifts(parent: Expr, position: int) -> tuple[int, ...]:

@@ -18,6 +18,7 @@ from ..symbolic.terms import Bool, Term
 
 Rng = np.random.Generator
 _USUAL_BITS = 26  # half of the samples stay below this, however large the space: most boundaries do
+_CUTS = 7
 
 
 class Sampler:
@@ -165,26 +166,30 @@ class Sampler:
         reach = np.minimum((high.astype(float) - low + 1) ** rng.random(count) ** 0.5, 2.0**62).astype(np.int64)
         far = np.clip(np.where(rng.random(count) < 0.25, low, low + reach), low, high)
 
-        def moved(values: Array) -> Array:
-            result = points.copy()
-            result[row, cases] = values
+        def moved(values: Array, among: Array = cases) -> Array:
+            result = points[:, among]
+            result[row[among], np.arange(among.size)] = values
             return result
 
-        def edges(values: Array) -> list[Array]:
-            return self._edge_values.run(self.given(moved(values)))
+        def edges(values: Array, among: Array) -> list[Array]:
+            return self._edge_values.run(self.given(moved(values, among)))
 
-        start = edges(near)
-        changes = np.array([a != b for a, b in zip(start, edges(far))])
+        ends = edges(np.concatenate([near, far]), np.tile(cases, 2))
+        start = [values[:count] for values in ends]
+        changes = np.array([values[:count] != values[count:] for values in ends])
         # Edges that are seldom crossed go first.
         chosen = (changes * rng.random(changes.shape) / np.sqrt(1 + changes.sum(axis=1, keepdims=True))).argmax(axis=0)
-        members = [(k, np.flatnonzero(chosen == k)) for k in np.unique(chosen)]
-        same = np.zeros(count, bool)
-        while ((middle := near // 2 + far // 2 + (near & far & 1)) != np.minimum(near, far)).any():
-            now = edges(middle)
-            for k, rows in members:
-                same[rows] = now[k][rows] == start[k][rows]
-            wide = middle != np.minimum(near, far)
-            near, far = np.where(wide & same, middle, near), np.where(wide & ~same, middle, far)
+        # Each pass costs much the same for few points as for many, so it cuts every gap in several places.
+        while (wide := np.flatnonzero((abs(far - near) > 1) & changes.any(axis=0))).size:
+            gap, parts = far[wide] - near[wide], np.arange(_CUTS + 2)[:, None]
+            marks = near[wide] + gap // (_CUTS + 1) * parts + gap % (_CUTS + 1) * parts // (_CUTS + 1)
+            now = edges(marks[1:-1].ravel(), np.tile(wide, _CUTS))
+            crossed = np.ones((_CUTS + 1, wide.size), bool)  # the last row is the far end
+            for k in np.unique(chosen[wide]):
+                members = np.flatnonzero(chosen[wide] == k)
+                crossed[:-1, members] = now[k].reshape(_CUTS, -1)[:, members] != start[k][wide[members]]
+            first, columns = crossed.argmax(axis=0), np.arange(wide.size)
+            near[wide], far[wide] = marks[first, columns], marks[first + 1, columns]
         around = [moved(values)[:, changes.any(axis=0)] for values in (near, far, 2 * far - near, 2 * near - far)]
         return self._mended(np.concatenate(around, axis=1))
 

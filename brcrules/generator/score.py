@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,49 +16,17 @@ from ..language.pack import Pack
 from ..space import Space, describe, param_ranges
 from ..symbolic.arrays import Array
 from ..symbolic.terms import Term
-from .difference import Original
+from .goals import Coverage, Target, goals_of
 from .judge import Judge
+from .original import Original
 from .settle import settle
 from .spelling import spelled
-from .survey import Progress, Survey
-from .targets import KINDS, Target
+from .survey import Exploration, Progress
 
 # What one device can run.
 DEVICE_SPACE = Space(inputs=2, same_dtype=True, declared_ranges=False, max_elements=1 << 27)
-STATUSES = ("reached", "missed", "impossible", "undecided")
 _WORTH_GROUPING = 12
-_SINGLY = 40
-
-
-@dataclass(frozen=True)
-class Goal:
-    """A rule, counterexample, boundary or mutant (its `kind`), and what became of it.
-
-    `reached`: a case of the suite reaches it, or kills it. `missed`: none does, but a case of the space would.
-    `impossible`: it is proved that no case of the space does. `undecided`: neither a case nor a proof was found.
-    """
-
-    kind: str
-    name: str
-    place: str  # in the pack, where there is one
-    status: str
-
-
-@dataclass(frozen=True)
-class Coverage:
-    pack: str
-    space: Mapping[str, Any]
-    cases: int
-    goals: tuple[Goal, ...]
-
-    def counts(self, kind: str) -> dict[str, int]:
-        """How many goals of this kind have each status."""
-        counted = Counter(goal.status for goal in self.goals if goal.kind == kind)
-        return {status: counted[status] for status in STATUSES}
-
-    def to_json(self) -> dict[str, Any]:
-        head = {"pack": self.pack, "space": dict(self.space), "cases": self.cases}
-        return {**head, "counts": {kind: self.counts(kind) for kind in KINDS}, "goals": [vars(g) for g in self.goals]}
+_AT_ONCE = 4096  # cases whose values are held in memory together
 
 
 def coverage(
@@ -71,77 +37,72 @@ def coverage(
     seed: int = 0,
     rank0: bool = True,
     progress: Progress | None = None,
+    kernels: bool = True,
+    thorough: bool = False,
 ) -> Coverage:
     """Score cases against the rules, boundaries and mutants of a space: by default, the one of `generate`.
 
     A case takes the parameters that the space fixes, unless it has its own. It may lie outside the space.
-    Without `rank0`, the space has no input of rank 0.
+    Without `rank0`, the space has no input of rank 0. `kernels` and `thorough` are as for `generate`.
     """
     given = list(cases)
-    survey = Survey(pack, space or DEVICE_SPACE, seed, rank0, progress)
-    reached = reached_by(survey, given)
-    settle(survey, reached)
-    return coverage_of(survey, len(given), reached)
+    search = Exploration(pack, space or DEVICE_SPACE, seed, rank0, progress, kernels)
+    reached = reached_by(search, given)
+    search.seek_targets()
+    search.seek_mutants(reached, thorough)
+    settle(search, reached, thorough)
+    return coverage_of(search, len(given), reached)
 
 
-def coverage_of(survey: Survey, cases: int, reached: set[Target]) -> Coverage:
-    def status(target: Target) -> str:
-        known = zip(STATUSES, (reached, survey.reached, survey.impossible))
-        return next((name for name, targets in known if target in targets), "undecided")
-
-    targets = sorted(survey.targets, key=lambda target: KINDS.index(target.kind))
-    goals = tuple(Goal(target.kind, str(target), target.place, status(target)) for target in targets)
-    return Coverage(survey.pack.name, {**describe(survey.pack, survey.space), "rank0": survey.rank0}, cases, goals)
+def coverage_of(search: Exploration, cases: int, reached: set[Target]) -> Coverage:
+    goals = goals_of(search.targets, reached, search.reached, search.impossible)
+    return Coverage(search.pack.name, {**describe(search.pack, search.space), "rank0": search.rank0}, cases, goals)
 
 
-def reached_by(survey: Survey, cases: Sequence[Case]) -> set[Target]:
-    """All that these cases reach, in the space or out of it."""
-    pack, reached = survey.pack, set[Target]()
+def reached_by(search: Exploration, cases: Sequence[Case], known: Collection[Target] = ()) -> set[Target]:
+    """All that these cases reach, in the space or out of it, together with what they are `known` to."""
+    pack, reached = search.pack, set(known)
     inside: dict[int, list[Array]] = {}
-    frames, outside = [], []
-    homes = {(g.region.count, g.region.rank, g.region.empty): k for k, g in enumerate(survey.grounds)}
-    for case, frame in _framed(survey, cases):
+    framed, outside = list(_framed(search, cases)), []
+    homes = {(g.region.count, g.region.rank, g.region.empty): k for k, g in enumerate(search.grounds)}
+    for case, frame in framed:
         reached.update(spelled(pack, case))
-        frames.append(frame)
         home = homes.get((len(frame.inputs), len(frame.out.dims), 0 in frame.out.dims))
-        if home is not None and (point := survey.grounds[home].sampler.point(case)) is not None:
+        if home is not None and (point := search.grounds[home].sampler.point(case)) is not None:
             inside.setdefault(home, []).append(point)
         else:
             outside.append((case, frame))
 
     def score(judge: Judge, given: Mapping[Term, Array], count: int) -> None:
-        reached.update(target for target, row in judge.hits(given, count).items() if row.any())
-        unseen = [t for t in survey.mutants if t not in reached and t not in survey.impossible and t not in judge.tests]
-        for target in unseen:
-            judge.watch(survey.mutants[target], whole=True)
-        if unseen:
-            reached.update(target for target, row in judge.hits(given, count).items() if row.any())
+        for start in range(0, count, _AT_ONCE):
+            part = {term: values[start : start + _AT_ONCE] for term, values in given.items()}
+            size = min(count - start, _AT_ONCE)
+            reached.update(target for target, row in judge.hits(part, size).items() if row.any())
+            bench = judge.bench(part, size)
+            alive = [m for t, m in search.mutants.items() if t not in reached and t not in search.impossible]
+            reached.update(mutant.target for mutant in alive if bench.kills(mutant, whole=True))
 
-    # Most mutants fall to the first few cases, and single cases are quicker than terms.
-    for frame in frames[:_SINGLY]:
-        with suppress(BrcError):
-            witness = Original(pack, frame, symbolic=False)
-            easy = (t for t in survey.mutants if t in survey.common and t not in reached)
-            reached.update([target for target in easy if witness.kills(survey.mutants[target])])
+    for killed in search.try_singly((case for case, _ in framed), reached | search.impossible):
+        reached.update(killed)
     for home, columns in sorted(inside.items()):
-        ground = survey.grounds[home]
+        ground = search.grounds[home]
         score(ground.judge, ground.sampler.given(np.concatenate(columns, axis=1)), len(columns))
     alone = dict(enumerate(frame for _, frame in outside))
     for group in groups_of_cases(pack, [case for case, _ in outside]):
         if group.rows.size >= _WORTH_GROUPING:
             with suppress(BrcError):
-                score(Judge(pack, survey.scope, group.layout.frame), group.given, group.rows.size)
+                score(Judge(Original(pack, group.layout.frame), search.scope), group.given, group.rows.size)
                 for k in group.rows.tolist():
                     del alone[k]
     for frame in alone.values():
         with suppress(BrcError):  # a case that takes the pack past a limit reaches nothing
-            score(Judge(pack, survey.scope, frame, symbolic=False), {}, 1)
+            score(Judge(Original(pack, frame, symbolic=False), search.scope), {}, 1)
     return reached
 
 
-def _framed(survey: Survey, cases: Sequence[Case]) -> Iterable[tuple[Case, Frame]]:
+def _framed(search: Exploration, cases: Sequence[Case]) -> Iterable[tuple[Case, Frame]]:
     """Each distinct case with the space's parameters. One that never gets as far as the rules is left out."""
-    pack, space = survey.pack, survey.space
+    pack, space = search.pack, search.space
     fixed = {name: low for name, (low, high) in param_ranges(pack, space).items() if low == high}
     for case in dict.fromkeys(replace(case, params={**fixed, **case.params}, id=None) for case in cases):
         try:

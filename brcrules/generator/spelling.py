@@ -15,8 +15,8 @@ from ..errors import BrcError
 from ..evaluate.frame import aligned_shapes, frame_of
 from ..language.pack import Pack
 from ..space import Space, ranks_of
+from .goals import BOUNDARY, EXTRA, Target
 from .points import Rng
-from .targets import BOUNDARY, EXTRA, Target
 
 
 def spellings(pack: Pack, space: Space, case: Case, rng: Rng, tries: int) -> list[Case]:

@@ -2,53 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 
-from ..batch.compiled import status_of
 from ..dtypes import DTYPES, SIZES
-from ..evaluate.frame import Frame
 from ..evaluate.host import Evaluation
-from ..evaluate.interpreter import Interpreter, Locals
 from ..evaluate.region import Region
-from ..evaluate.step import Step, evaluate_step, kernels_of
-from ..language.pack import Pack
+from ..evaluate.step import Step
 from ..language.printer import show
 from ..language.syntax import Expr
 from ..language.trace import CHECKS
 from ..language.types import DTYPE, INT
-from ..language.values import Tensor, Value, as_bool, as_int
+from ..language.values import as_bool, as_int
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool, Int, Term
-from .difference import InRegion
+from .goals import BOUNDARY, COUNTEREXAMPLE, EXTRA, RULE, Target
 from .kinds import types_of
-
-RULE, COUNTEREXAMPLE, BOUNDARY, MUTANT = KINDS = ("rule", "counterexample", "boundary", "mutant")
-EXTRA = "extra"  # worth having if there is room; never proved, counted or listed
-
-# Kernels are watched at these cores and steps. One that is past the end stands for the last.
-_LAST = (1 << 62) - 1
-CORE, STEP = (T.var(f"probe.{name}", 0, _LAST) for name in ("core", "step"))
-PROBED_CORES, PROBED_STEPS = (0, 1, _LAST), (0, 1, 2, _LAST)
+from .original import CORE, STEP, Operation, Original, has_long_search
 
 _ORDERINGS = ("<", "<=", ">", ">=", "==", "!=")
 _DIVISIONS = ("//", "%", "cdiv", "down", "up")
 _ARMS = {"min": (0, 1), "max": (0, 1), "clamp": (0, 1, 2)}
+_TELLING = {*_ORDERINGS, *_DIVISIONS, *_ARMS, "in", "not in"}
 
 
 @dataclass(frozen=True)
-class Target:
-    kind: str
-    subject: str
-    outcome: str
-    place: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.subject} {self.outcome}".strip()
-
-
-@dataclass(frozen=True)
-class Scope:
+class SpaceFacts:
     """The targets that depend on the whole space, and not on one frame."""
 
     axes: tuple[str, ...]  # the fields that pick an axis
@@ -57,7 +37,7 @@ class Scope:
     max_elements: int
 
     @classmethod
-    def of(cls, regions: Sequence[Region], dtypes: Sequence[str]) -> Scope:
+    def of(cls, regions: Sequence[Region], dtypes: Sequence[str]) -> SpaceFacts:
         pack, axes, values = regions[0].pack, [], {}
         for name, nodes in pack.fields.items():
             found = [
@@ -73,54 +53,32 @@ class Scope:
         return cls(tuple(axes), values, dtypes, regions[0].space.max_elements)
 
 
-class _WatchedHost(InRegion):
-    """Knows which input an expression is about, also outside the tables that are decided for each."""
-
-    def eval(self, expr: Expr, local: Locals) -> Value:
-        if self.input is not None or not local:
-            return super().eval(expr, local)
-        self.input = next((x.index for x in local.values() if isinstance(x, Tensor) and x.index >= 0), None)
-        try:
-            return super().eval(expr, local)
-        finally:
-            self.input = None
-
-
-@dataclass
 class Sightings:
     """The targets in one frame. A case reaches one where any of its conditions holds."""
 
-    pack: Pack
-    scope: Scope
-    conditions: dict[Target, list[Bool]] = field(default_factory=dict)
-    edges: dict[Term, None] = field(default_factory=dict)  # terms whose changes of value are boundaries
-    traits: dict[str, Bool] = field(default_factory=dict)  # what a rare target is worth reaching again with
-    error: Bool = False
-    _in_kernel: bool = False
-
-    def watch(self, frame: Frame, symbolic: bool, facts: Collection[Bool] = ()) -> Sightings:
-        host = _WatchedHost(self.pack, frame, symbolic, self._observe)
-        host.facts = facts
-        host.run(self.pack.host_order)
-        self.error = status_of(host)[0]
-        self._outcomes(host)
-        self._shapes(host)
-        for kernel in kernels_of(host):
-            outer, self.conditions, edges = self.conditions, {}, dict(self.edges)
-            self._in_kernel = True
-            steps = list(evaluate_step(host, kernel, CORE, STEP))
-            for step in steps:
-                self._rules(step.trace)
-                for check in step.trace.checks:
-                    self.add(Target(EXTRA, f"the kernel `{kernel.key}` breaks", check.name), check.broken)
-            inner, self.conditions, self.edges = self.conditions, outer, edges
-            self._probe(steps, inner)
-        return self
+    def __init__(self, original: Original, scope: SpaceFacts) -> None:
+        self.pack, self.scope, self.error = original.pack, scope, original.error
+        self.conditions: dict[Target, dict[Bool, None]] = {}
+        self.edges: dict[Term, None] = {}  # terms whose changes of value are boundaries
+        self.traits: dict[str, Bool] = {}  # what a rare target is worth reaching again with
+        self.is_slow = False  # a kernel's checks run over long lists
+        seen = set()
+        for operation in original.notes.operations:
+            if self._is_telling(operation):
+                # A function that is called twice with the same arguments adds nothing the second time.
+                key = operation.expr, operation.guard, operation.input, *map(id, operation.args)
+                if key not in seen:
+                    seen.add(key)
+                    self._observe(operation)
+        self._outcomes(original.host)
+        self._shapes(original.host)
+        for step in original.steps:
+            self._kernel(step)
 
     def add(self, target: Target, *tests: Bool) -> None:
-        conditions = self.conditions.setdefault(target, [])
-        if (condition := T.and_(*tests)) is not False and condition not in conditions:
-            conditions.append(condition)
+        conditions = self.conditions.setdefault(target, {})
+        if (condition := T.and_(*tests)) is not False:
+            conditions[condition] = None
 
     def reached(self, target: Target) -> Bool:
         """A case that cannot be planned reaches nothing, except for the check that it breaks."""
@@ -131,19 +89,18 @@ class Sightings:
             else T.and_(somewhere, T.not_(self.error))
         )
 
-    def _probe(self, steps: Sequence[Step], found: Mapping[Target, list[Bool]]) -> None:
-        """Add a kernel's targets, with its core and step held to those that exist."""
-        assert isinstance(CORE, Term) and isinstance(STEP, Term)
-        for cores, count in dict.fromkeys(
-            (s.cores, s.steps) for s in steps if s.cores is not None and s.steps is not None
-        ):
-            core = T.maximum(T.minimum(CORE, T.sub(cores, 1)), 0)
-            step = T.maximum(T.minimum(STEP, T.sub(T.Rewriter({CORE: core})(count), 1)), 0)
-            at = T.Rewriter({CORE: core, STEP: step})
-            self.edges.update(dict.fromkeys(t for t in (cores,) if isinstance(t, Term)))
-            for target, conditions in found.items():
-                for condition in conditions or [False]:
-                    self.add(target, at(condition))
+    def _kernel(self, step: Step) -> None:
+        self._rules(step.trace)
+        if step.cores is not None:
+            self._edge(step.cores)
+        slow = has_long_search(check.broken for check in step.trace.checks)
+        self.is_slow |= slow
+        for check in () if slow else step.trace.checks:
+            self.add(Target(EXTRA, f"the kernel `{step.kernel.key}` breaks", check.name), check.broken)
+        # A stale slot, or a wrong offset between tiles, shows only once a core has gone on from its first tile.
+        for attempt in step.trace.attempts:
+            target = Target(EXTRA, f"rule {attempt.node.name}", f"after the first core and step {_whom(attempt.input)}")
+            self.add(target, attempt.fires, T.lt(0, CORE), T.lt(0, STEP))
 
     def _outcomes(self, host: Evaluation) -> None:
         for node in self.pack.of_kind("rule"):  # also those that are never tried here
@@ -240,22 +197,28 @@ class Sightings:
     def _edge(self, *terms: Int) -> None:
         self.edges.update(dict.fromkeys(term for term in terms if isinstance(term, Term)))
 
-    def _observe(self, run: Interpreter, expr: Expr, args: Sequence[Value], result: Value) -> None:
+    @staticmethod
+    def _is_telling(operation: Operation) -> bool:
+        return operation.expr.kind in ("and", "or") or operation.expr.value in _TELLING
+
+    def _observe(self, operation: Operation) -> None:
+        expr, args, result, in_kernel = operation.expr, operation.args, operation.result, operation.in_kernel
         types, name = types_of(self.pack), expr.value
         # An invariant's tight spots are targets. Its other parts decide nothing that a tiler does.
-        in_claim = self.pack.nodes[run.node].kind in ("invariant", "assume")
+        in_claim = self.pack.nodes[operation.node].kind in ("invariant", "assume")
         outcomes: list[tuple[str, str, Bool]]
         if expr.kind in ("and", "or"):
-            outcomes = [] if in_claim else _clauses(expr, [as_bool(arg) for arg in args], run.input)
+            outcomes = [] if in_claim else _clauses(expr, [as_bool(arg) for arg in args], operation.input)
         elif name in _ORDERINGS and types.get(expr.args[0]) == INT:
             a, b = map(as_int, args)
-            self._edge(T.le(a, b), T.lt(a, b))
-            sides = EXTRA if in_claim or self._in_kernel else BOUNDARY
-            outcomes = [(EXTRA if self._in_kernel else BOUNDARY, "with both sides equal", T.eq(a, b))]
+            if not in_kernel:
+                self._edge(T.le(a, b), T.lt(a, b))
+            sides = EXTRA if in_claim or in_kernel else BOUNDARY
+            outcomes = [(EXTRA if in_kernel else BOUNDARY, "with both sides equal", T.eq(a, b))]
             for side, low, high in (("below", a, b), ("above", b, a)):
                 outcomes += [(sides, f"with the left side {side}", T.lt(low, high))]
                 outcomes += [(EXTRA, f"with the left side one {side}", T.eq(T.add(low, 1), high))]
-        elif in_claim or self._in_kernel:
+        elif in_claim or in_kernel:
             return
         elif name in _DIVISIONS:
             a, b = map(as_int, args)
@@ -271,10 +234,15 @@ class Sightings:
             outcomes = [(BOUNDARY, f"for {dtype}", T.eq(args[0], DTYPES.index(dtype))) for dtype in self.scope.dtypes]
         else:
             return
-        subject, place = f"`{show(expr)}`", str(expr.span)
-        guard = T.and_(*run.guard)
+        subject, place = _shown(expr)
+        guard = T.and_(*operation.guard)
         for kind, outcome, test in outcomes:
             self.add(Target(kind, subject, outcome, place), guard, test)
+
+
+@lru_cache(maxsize=4096)
+def _shown(expr: Expr) -> tuple[str, str]:
+    return f"`{show(expr)}`", str(expr.span)
 
 
 def _clauses(expr: Expr, clauses: Sequence[Bool], whom: int | None) -> list[tuple[str, str, Bool]]:
@@ -284,7 +252,7 @@ def _clauses(expr: Expr, clauses: Sequence[Bool], whom: int | None) -> list[tupl
     outcomes = [(BOUNDARY, f"with every clause {usual} {_whom(whom)}".strip(), T.and_(*passed))]
     for k, clause in enumerate(expr.args):
         alone = k < len(passed) and T.and_(*passed[:k], T.not_(passed[k]), *passed[k + 1 :])
-        outcomes.append((BOUNDARY, f"with only `{show(clause)}` {odd} {_whom(whom)}".strip(), alone))
+        outcomes.append((BOUNDARY, f"with only {_shown(clause)[0]} {odd} {_whom(whom)}".strip(), alone))
     return outcomes
 
 

@@ -157,9 +157,12 @@ def test_the_solver_finds_a_needle(tmp_path):
     assert any(plan(pack, case).plan["hit"] for case in cases_of(suite))
 
 
-def test_sampling_proves_nothing(pack, monkeypatch):
+def test_sampling_proves_nothing(tmp_path, monkeypatch):
+    pack, goal = load(write_pack(tmp_path, "hit: bool = out.numel * out.numel == 2")), "with both sides equal"
+    space = replace(TINY_SPACE, max_elements=1000)
+    assert [g.status for g in generate(pack, space).coverage.goals if goal in g.name] == ["impossible"]
     monkeypatch.setattr(settle, "_CALLS_IN_ALL", -1)
-    assert statuses(generate(pack, SMALL).coverage)["rule never for input 0"] == "undecided"
+    assert [g.status for g in generate(pack, space).coverage.goals if goal in g.name] == ["undecided"]
 
 
 def test_errors_parameters_and_huge_outputs(tmp_path):

@@ -8,8 +8,7 @@ from collections.abc import Iterator, Sequence
 from ... import limits
 from ...evaluate.row import Row
 from ...explanation.account import show_inputs
-from ...generator.score import Coverage
-from ...generator.targets import KINDS
+from ...generator.goals import KINDS, Coverage
 from .markup import Content, prose, table, tag
 from .verdicts import space_list
 
