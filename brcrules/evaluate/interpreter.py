@@ -15,8 +15,6 @@ from ..language.syntax import Decl, Expr
 from ..language.trace import INDEX, UNDEFINED
 from ..language.types import INDICES, WIDTHS, Type
 from ..language.values import Action, Choice, LongList, Operand, Tensor, Value, as_bool, as_int, as_list, merge, select
-from ..language.values import first_of as first_of
-from ..language.values import options_of as options_of
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool, Term
 from .branching import Locals as Locals

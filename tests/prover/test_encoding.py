@@ -2,11 +2,8 @@
 
 import math
 import random
-from functools import cache
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from random_packs import pack_of, random_case, random_pack
 
 from brcrules import PackError, Space, load
@@ -25,12 +22,6 @@ from brcrules.evaluate.row import plan_and_trace
 from brcrules.language.values import differ
 from brcrules.symbolic import terms as T
 from brcrules.symbolic.polynomial import TRUE
-
-seeds = st.integers(0, 1 << 32).map(random.Random)
-
-
-def seeded(examples):
-    return settings(max_examples=examples, derandomize=True, deadline=None, database=None)
 
 
 def ask_z3(conditions):
@@ -53,20 +44,17 @@ def compare_with_z3(pack, case):
     for name in pack.fields:
         where, value = region.host.field(name)
         same += [where, T.not_(differ(value, known.field(name)[1]))] if name in row.plan else [T.not_(where)]
-    assert ask_z3([*same, *pinned, *region.facts]) != "unsat"
+    assert ask_z3([*same, *pinned, *region.facts]) == "sat"
     if not any(term.op == "search" for term in T.walk(same)):  # a search is only approximated
         assert ask_z3([T.not_(T.and_(*same)), *pinned, *region.facts]) == "unsat"
     return True
 
 
-bundled = cache(load)
-
-
 @pytest.mark.parametrize("name", ["guide", "guide-fixed", "atvoss", "big-small"])
-@seeded(12)
-@given(rng=seeds)
-def test_z3_agrees_with_the_evaluator_on_the_packs(name, rng):
-    compare_with_z3(bundled(name), random_case(rng, bundled(name), rng.randint(1, 4), rng.randint(1, 3)))
+def test_z3_agrees_with_the_evaluator_on_the_packs(name):
+    pack, rng = load(name), random.Random(0)
+    cases = [random_case(rng, pack, rng.randint(1, 4), rng.randint(1, 3)) for _ in range(12)]
+    assert sum(compare_with_z3(pack, case) for case in cases) >= 8
 
 
 @pytest.mark.parametrize("count", [80, pytest.param(400, marks=pytest.mark.slow)])
