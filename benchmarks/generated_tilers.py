@@ -29,7 +29,7 @@ def main(count=500, first=0):
                 outcome = judge(code, space, seed)
                 tilers[outcome.status] += 1
                 # A claim that rests on refuted undefined behaviour cannot be decided, and is counted apart.
-                claims.update("moot" if "which is refuted" in why else status for status, why in outcome.claims)
+                claims.update("moot" if "which fails" in why else status for status, why in outcome.claims)
                 if outcome.false_proofs or outcome.disagreement:
                     wrong += 1
                     print(f"seed {seed}: {outcome.false_proofs or ''} {outcome.disagreement}", flush=True)

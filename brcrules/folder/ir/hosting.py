@@ -22,6 +22,7 @@ from ..layout import Layout
 from . import integers, memory
 from .advice import Advice, Questions
 from .clang import compile_host
+from .debug import USER
 from .executor import Executor, OutOfWork
 from .inputs import Inputs
 from .run import Gap, Place, Run
@@ -177,10 +178,34 @@ class SymbolicHost:
             return
         except PathEnds:
             return
+        self._note_globals(s)
         here = T.and_(*s.trail.guard)
         for name, value in fields.items():
             run.fields[name] = T.ite(here, value, run.fields.pop(name, value))
         run.accepts = T.or_(run.accepts, here)
+
+    def _note_globals(self, s: State) -> None:
+        assert self._started
+        for key, block in s.memory.items():
+            if (
+                isinstance(key, str)
+                and block is not self._started.memory.get(key)
+                and (name := self._users_global(key))
+            ):
+                s.run.assumptions.add(
+                    f"this is the first call in its process, as the host changes the variable `{name}`"
+                )
+
+    def _users_global(self, key: str) -> str:
+        """The name of a variable of the user's that is not const, or nothing."""
+        source = self._executor.linked.variable(key)
+        found = re.search(r"!dbg (!\d+)", source.text) if source else None
+        if not source or not found:
+            return ""
+        debug = source.module.debug
+        variable = debug.node(found[1])["var"]
+        is_const = debug.node(debug.node(variable)["type"]).get("tag") == "DW_TAG_const_type"
+        return debug.node(variable).get("name", "") if debug.owner(variable) == USER and not is_const else ""
 
     def _layout(self, s: State) -> Layout:
         layouts, size = self.host.layouts, integers.read(s, self._call(s, "brc_tiling_size"), 64, False)[0]

@@ -16,7 +16,7 @@ from ..calls import Call, Fault, Tiling, refusals
 from .claims import GAP, SAYS
 from .evidence import Inquiry
 from .regions import case_of
-from .replay import compare, native, replay, sample_calls
+from .replay import Disagreement, compare, native, replay, sample_calls
 from .subject import PLANNED, HostSubject
 
 _MOST_FIELDS = 24  # that a counterexample's plan shows
@@ -32,9 +32,17 @@ class HostVerdicts:
         calls += sample_calls(subject) if investigate.SAMPLING else []
         self.tilings: dict[Call, Tiling] = {tiling.call: tiling for tiling in native(subject, dict.fromkeys(calls))}
         self.behind_gaps: dict[str, tuple[Call, Fault]] = {}
-        for call, tiling in self.tilings.items():
-            for fault in compare(subject, tiling):
+        for call in self.tilings:
+            for fault in self._compared(call):
                 self.behind_gaps.setdefault(fault.claim, (call, fault))
+
+    def _compared(self, call: Call) -> list[Fault]:
+        """A proof is about the first call in a process. A host that writes to a global may differ on a later one."""
+        try:
+            return compare(self.subject, self.tilings[call])
+        except Disagreement:
+            (self.tilings[call],) = native(self.subject, [call])
+            return compare(self.subject, self.tilings[call])
 
     def _counterexamples(self, claim: str) -> list[Counterexample]:
         first = self.found.counterexamples.get(claim)
@@ -91,7 +99,7 @@ class HostVerdicts:
                 return replace(unknown, reason=reason + advice, where=where)
         for topic in found.failed:
             if topic.claim != claim and self.subject.rests_on(claim, topic):
-                how = "is refuted" if topic.claim in found.counterexamples else "is not proved"
+                how = "fails" if topic in found.broken else "is not proved"
                 reason = f"it rests on {topic.claim}, which {how} at {topic.part}; past that line C++ promises nothing"
                 return replace(unknown, reason=reason)
         result = verdict(self.subject, claim, says, found, [PLANNED])

@@ -11,6 +11,7 @@
 
 #include <deque>
 #include <iostream>
+#include <list>
 
 #include "brc_host.h"
 #include "faults.h"
@@ -85,7 +86,7 @@ private:
 
     std::istringstream words_;
     std::deque<std::vector<uint64_t>> blocks_;
-    std::deque<gert::ContinuousVector> lists_;
+    std::list<gert::ContinuousVector> lists_; // each in a block of its own, so that a read past it can be caught
     std::deque<std::vector<gert::ContinuousVector>> rows_;
     std::deque<gert::ContinuousVectorVector> tables_;
 };
