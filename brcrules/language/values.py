@@ -313,7 +313,32 @@ def _long_lists_differ(a: LongList, b: Value) -> Bool:
         return T.or_(T.not_(T.eq(a.length, len(items))), *(differ(a.at(k), item) for k, item in enumerate(shared)))
     # The position that can count less far is within the range of both.
     position = min(a.position, b.position, key=lambda term: term.hi)
-    count = T.minimum(a.length, position.hi + 1)
-    end = T.search(count, position, differ(a.at(position), b.at(position)))
+    ours, theirs = a.at(position), b.at(position)
+    count = T.ite(_one_formula(ours, theirs, position), 0, T.minimum(a.length, position.hi + 1))
+    end = T.search(count, position, differ(ours, theirs))
     inside = T.lt(end, count)
     return T.or_(T.not_(T.eq(a.length, b.length)), inside is not False and T.and_(inside, differ(a.at(end), b.at(end))))
+
+
+def _one_formula(a: Any, b: Any, position: Term) -> Bool:
+    """Where two items are the same formula of the position, with equal numbers in it. That spares a search."""
+    tests, seen, waiting = [], set(), [(a, b)]
+    while waiting:
+        x, y = waiting.pop()
+        if not isinstance(x, (int, Term)) or not isinstance(y, (int, Term)):
+            return False
+        if x is y or (x, y) in seen:
+            continue
+        seen.add((x, y))
+        if not T.depends_on(x, position) and not T.depends_on(y, position):
+            tests.append(T.eq(x, y))
+        elif (
+            isinstance(x, Term)
+            and isinstance(y, Term)
+            and (x.op, len(x.args)) == (y.op, len(y.args))
+            and x.op != "search"
+        ):
+            waiting += zip(x.args, y.args)
+        else:
+            return False
+    return T.and_(*tests)

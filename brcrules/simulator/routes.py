@@ -42,7 +42,7 @@ class Route(NamedTuple):
     elements: int  # a measure of the work
 
 
-class _Points(NamedTuple):
+class _Reach(NamedTuple):
     """The points of a grid whose target is in bounds: a run of them in row-major order, or those that `kept` marks."""
 
     extents: Sequence[int]
@@ -104,7 +104,7 @@ def _limited(elements: int) -> int:
     return elements
 
 
-def _reached(access: Known) -> tuple[Where | None, _Points | None]:
+def _reached(access: Known) -> tuple[Where | None, _Reach | None]:
     """The elements inside its place that an access touches, and the points at which it does."""
     extents, start, room = access.extents, access.start, room_of(access)
     if min(extents, default=1) <= 0:
@@ -113,16 +113,16 @@ def _reached(access: Known) -> tuple[Where | None, _Points | None]:
         first, last = max(0, -start), min(prod(extents), room - start)
         if _limited(last - first) <= 0:
             return None, None
-        return slice(start + first, start + last), _Points(extents, first, last)
+        return slice(start + first, start + last), _Reach(extents, first, last)
     extents = grids.clipped(extents, access.strides, room - start)
     if not _limited(prod(extents)):
         return None, None
     places = grids.offsets_of(extents, access.strides) + grids.near(start)
     kept = (places >= 0) & (places < min(room, grids.FAR))
-    return (places[kept], _Points(extents, 0, len(places), kept)) if kept.any() else (None, None)
+    return (places[kept], _Reach(extents, 0, len(places), kept)) if kept.any() else (None, None)
 
 
-def _reading(access: Known, picks: Array, points: _Points | None) -> Reading:
+def _reading(access: Known, picks: Array, points: _Reach | None) -> Reading:
     extents, strides, start, room = access.extents, access.strides, access.start, room_of(access)
     is_input = not isinstance(access.place, Slot) and access.place.index >= 0
     fetched = _distinct(access) * access.place.size if is_input else 0

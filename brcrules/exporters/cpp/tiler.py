@@ -116,6 +116,9 @@ class TilerClass(ExpressionPrinter):
             return self._merge(node)
         if node.kind == "ub":
             return self._ub_bytes(node)
+        if node.kind == "value" and decl.when is not None:  # an optional input
+            flag = self._flag(node, scope, f"has_{self.names[node.key]}")
+            return flag + guarded(f"if ({self.flags[node.key]})", self._value(node, scope.knowing(decl.when)))
         return self._value(node, scope) if node.kind == "value" else []
 
     def _flag(self, node: Node, scope: CodeScope, name: str) -> list[str]:
