@@ -6,28 +6,32 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..engine.obligations import Effort, Obligation, Setting, Use
-from ..evaluate.host import Evaluation
+from ..evaluate.region import Region
 from ..evaluate.step import Step, evaluate_step, kernels_of
-from ..language.values import Instruction
+from ..language.instructions import move_of
+from ..language.moves import Access
+from ..language.values import Tensor
 from ..symbolic import terms as T
 from ..symbolic.cases import Context
 from ..symbolic.expansion import Expansion
 from ..symbolic.terms import Bool, Int
 from .domain import CORE, STEP
-from .tile import Box, box_of
+from .tile import Box, box_of, stacked
 
 
 class AnyStep:
     """`launched` holds wherever the kernel runs in this form, and `active` in each step that runs."""
 
-    def __init__(self, step: Step, setting: Setting, context: Context) -> None:
+    def __init__(self, region: Region, step: Step, setting: Setting, context: Context) -> None:
         self.step, self.frame, self.naming, self._context = step, step.trace.frame, setting.naming, context
         self.launched: tuple[Bool, ...] = (*step.trace.assumed, *step.guard)
         self.active: tuple[Bool, ...] = (*step.trace.assumed, *step.active)
         self.place = str(step.trace.pack.nodes[step.kernel.key].decl.span)
         self.expansion = Expansion()
         self.instructions = [i for i in step.instructions or () if self.simplify(T.and_(*i.when)) is not False]
-        self._boxes: dict[int, Box | None] = {}
+        self.moves = [move_of(i, step.kernel.equal_broadcast) for i in self.instructions]
+        self.host, self.empty = region.host, region.empty
+        self._boxes: dict[Access, Box | None] = {}
 
     def simplify(self, x: Any) -> Any:
         """A term as it reads wherever the kernel is launched in this form."""
@@ -44,22 +48,33 @@ class AnyStep:
     ) -> Obligation:
         return Obligation(what, (*self.active, *guard), claim, place, effort, use)
 
-    def box(self, store: Instruction) -> Box | None:
-        if id(store) not in self._boxes:
-            offset, length, *dims = map(self.simplify, (store.offset, store.length, *self.frame.out.dims))
-            reads = [i.offset for i in self.instructions if i.op != "store"]
-            reads += [getattr(operand, "offset", 0) for operand in store.operands]
-            self._boxes[id(store)] = box_of(self.expansion, dims, offset, length, list(map(self.simplify, reads)))
-        return self._boxes[id(store)]
+    def place_of(self, at: int) -> str:
+        return str(self.instructions[at].expr.span)
+
+    def stores(self) -> list[tuple[int, Tensor]]:
+        """The position of each instruction that writes an output, with that output."""
+        places = (move.target.place for move in self.moves)
+        return [(at, place) for at, place in enumerate(places) if isinstance(place, Tensor) and place.is_output]
+
+    def box(self, target: Access) -> Box | None:
+        """What a store writes, as a box of the output, if it can be seen as one."""
+        if target not in self._boxes:
+            offset, length, *dims = map(self.simplify, (target.start, target.extents[-1], *self.frame.out.dims))
+            loads = [source for move in self.moves for source in move.sources if isinstance(source.place, Tensor)]
+            box = box_of(self.expansion, dims, offset, length, [self.simplify(load.start) for load in loads])
+            if box and len(target.extents) > 1:
+                box = stacked(self.expansion, box, dims, *map(self.simplify, (target.extents[0], target.strides[0])))
+            self._boxes[target] = box
+        return self._boxes[target]
 
     def at(self, core: Int, step: Int, *terms: Any) -> list[Any]:
         """The terms for another step. They mean something only under a guard that says that this step exists."""
         return list(map(T.substitution({CORE: core, STEP: step}), map(self.simplify, terms)))
 
 
-def steps_of(host: Evaluation, setting: Setting) -> Iterator[AnyStep]:
+def steps_of(region: Region, setting: Setting) -> Iterator[AnyStep]:
     """One for each kernel, and each form that its lists can take, unless it plainly never runs."""
-    root = Context(setting.facts).assuming(T.and_(*setting.given))
+    host, root = region.host, Context(setting.facts).assuming(T.and_(*setting.given))
 
     def where(conditions: Sequence[Bool]) -> Context:
         context = root
@@ -71,4 +86,4 @@ def steps_of(host: Evaluation, setting: Setting) -> Iterator[AnyStep]:
         if not where([*host.assumed, *host.guard, *T.conjuncts(host.defined.get(kernel.key, True))]).impossible:
             for step in evaluate_step(host, kernel, CORE, STEP):
                 if not (context := where([*step.trace.assumed, *step.guard])).impossible:
-                    yield AnyStep(step, setting, context)
+                    yield AnyStep(region, step, setting, context)

@@ -196,7 +196,7 @@ def _note_step(place: tuple[int, int], step: Step, seen: Seen) -> None:
     faults = [(topic_of(check), _shown(check)) for check in step.trace.checks]
     faults += [(topic_of(claim), summary(claim.message)) for claim in step.trace.invariants if not claim.holds]
     for i in step.instructions or ():
-        needs = [*instruction_requirements(i, step), *bound_requirements(i, step.trace.frame.inputs, step.allowance)]
+        needs = [*instruction_requirements(i, step), *bound_requirements(i, step.allowance)]
         faults += [
             (Topic(n.name), f"{i.expr.span}: {i.op} breaks the rule that {n.says}") for n in needs if not n.holds
         ]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from ..language.values import Tensor
 from ..symbolic import terms as T
@@ -15,32 +16,78 @@ from ..symbolic.terms import Bool, Int, Term
 Digit = tuple[object, Monomial, "Monomial | None"]
 
 
+class Axis(NamedTuple):
+    """A tile has `extent` elements along the output's axis of this number, `step` apart."""
+
+    number: int
+    extent: Int
+    step: Int = 1
+
+
 @dataclass(frozen=True)
 class Box:
     """A tile as `rows` along one axis of the output, from `corner`, with all of the later axes.
 
-    By construction the store's offset is that of the corner and its length that of the box.
+    A store of several rows with gaps repeats that `across` the same axis or an earlier one.
+    By construction the store's offset is that of the corner, and its length and gaps those of the box.
     """
 
     corner: tuple[Int, ...]
     rows: Int
     provided: tuple[Bool, ...] = ()  # what that construction rests on
+    across: tuple[Axis, ...] = ()
 
     @property
     def axis(self) -> int:
         return len(self.corner) - 1
 
     @property
+    def counts(self) -> list[Int]:
+        return [*(axis.extent for axis in self.across), self.rows]
+
+    @property
     def fits_axes(self) -> bool:
         """A flat run of the output also reads as a box, but one that never moves along the outer axes."""
-        return self.axis == 0 or any(c != 0 for c in self.corner[:-1])
+        return (
+            self.axis == 0
+            or bool(self.across)
+            or any(c != 0 for c in self.corner[:-1])
+            or not T.is_local(self.corner[-1])
+        )
+
+    def axes(self, out: Tensor) -> list[Axis]:
+        later = (Axis(k, out.dims[k]) for k in range(self.axis + 1, len(out.dims)))
+        return [*self.across, Axis(self.axis, self.rows), *later]
 
     def start_in(self, x: Tensor) -> Int:
         return T.total(map(T.mul, self.corner, x.strides))
 
     def inside(self, out: Tensor) -> list[Bool]:
+        """Given that none of its `counts` is below 1."""
         ends = [*(T.add(c, 1) for c in self.corner[:-1]), T.add(self.corner[-1], self.rows)]
-        return [*self.provided, *(T.le(0, c) for c in self.corner), *map(T.le, ends, out.dims)]
+        for number, extent, step in self.across:
+            ends[number] = T.add(ends[number], T.mul(T.sub(extent, 1), step))
+        starts = (*self.corner, *(axis.step for axis in self.across))
+        return [*self.provided, *(T.le(0, start) for start in starts), *map(T.le, ends, out.dims)]
+
+
+def digits_of(offset: Int, dims: Sequence[Int]) -> list[Int]:
+    """The coordinates of an offset, spelled as `unravel` spells them."""
+    digits = []
+    for extent in dims[:0:-1]:
+        digits.append(T.mod(offset, extent))
+        offset = T.div(offset, extent)
+    return [offset, *reversed(digits)]
+
+
+def stacked(expansion: Expansion, box: Box, dims: list[Int], count: Int, pitch: Int) -> Box | None:
+    """So many of the box, `pitch` elements apart, if that is a step along one of its outer axes."""
+    for number in range(box.axis + 1):
+        stride = as_monomial(expansion.poly(T.product(dims[number + 1 :])))
+        step, rest = expansion.poly(pitch).split(stride or ())
+        if stride is not None and not rest.terms:
+            return replace(box, across=(Axis(number, count, expansion.term(step)),))
+    return None
 
 
 def as_monomial(poly: Poly) -> Monomial | None:

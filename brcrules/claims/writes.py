@@ -13,7 +13,7 @@ from itertools import islice, permutations
 from typing import Any
 
 from ..engine.obligations import AllOf, AnyOf, Effort, Later, Obligation, Tree
-from ..language.values import Instruction, first_int
+from ..language.values import Tensor, first_int
 from ..symbolic import terms as T
 from ..symbolic.expansion import Expansion
 from ..symbolic.terms import Bool, Int, Term
@@ -22,52 +22,88 @@ from .domain import CORE, STEP
 from .steps import AnyStep
 from .sweep import Premise, Sweep
 from .tile import telescoped
+from .trail import is_same_place
 
 _MOST_CHANGES = 4  # renumberings and reorderings, one after another
 _MOST_GUESSES = 6
 
 
-def written_once(run: AnyStep) -> Tree:
-    step = run.step
-    stores = [i for i in run.instructions if i.op == "store"]
+def written_once(run: AnyStep, where: Bool, output: Tensor) -> Tree:
+    """For one output, which has to be written `where` a condition holds."""
+    step, launched = run.step, (*run.launched, *T.conjuncts(where))
+    stores = [at for at, written in run.stores() if written.index == output.index]
+    never = Obligation(f"the kernel stores `{output.name or 'out'}`", launched, False, run.place)
     if step.instructions is None or step.cores is None or step.steps is None or not stores:
-        return Obligation("the kernel stores the output", run.launched, False, run.place)
-    search = _Search(run, str(stores[0].expr.span))
-    counts = {CORE: run.simplify(step.cores), STEP: run.simplify(step.steps)}
-    total = run.simplify(run.frame.out.numel)
-    sweeps = [*_sweeps(run, counts, stores)]
-    usual = [search.after(premises, Later(partial(search.in_usual_order, one, total))) for premises, one in sweeps[:1]]
+        return never
+    search = _Search(run, launched, run.place_of(stores[0]))
+    total = run.simplify(output.numel)
+    sweeps = list(_sweeps(run, {CORE: run.simplify(step.cores), STEP: run.simplify(step.steps)}, stores))
+    plain = [(premises, one) for premises, one in sweeps[:1] if len(one.counts) == 2]
+    usual = [search.after(premises, search.in_usual_order(one, total)) for premises, one in plain]
     others = [search.after(premises, Later(partial(search.covers, one, total, False))) for premises, one in sweeps]
-    return AnyOf([*usual, *others])
+    return AnyOf([*usual, *others, *([] if where is True else [never._replace(effort=Effort.FAIR)])])
 
 
-def _sweeps(
-    run: AnyStep, counts: dict[Term, Int], stores: Sequence[Instruction]
-) -> Iterator[tuple[list[Premise], Sweep]]:
+def cores_keep_apart(run: AnyStep) -> Iterator[Tree]:
+    """That no two cores write one element of a workspace."""
+    targets = [(at, move.target) for at, move in enumerate(run.moves) if getattr(move.target.place, "scratch", False)]
+    other = partial(run.at, T.local("other core", CORE.hi), T.local("other step", STEP.hi))
+    for at, ours in targets:
+        when, place = run.instructions[at].when, run.place_of(at)
+        yield run.in_each_step("its strides run forwards", when, run.moves[at].forwards, place)
+        for theirs_at, theirs in targets:
+            if is_same_place(ours.place, theirs.place):
+                core, start, span, *runs = other(
+                    CORE, theirs.start, theirs.span, *run.active, *run.instructions[theirs_at].when
+                )
+                apart = T.or_(T.le(T.add(ours.start, ours.span), start), T.le(T.add(start, span), ours.start))
+                guard = [*when, *runs, T.lt(CORE, core), T.le(1, ours.span), T.le(1, span)]
+                yield run.in_each_step("two cores write different parts of a workspace", guard, apart, place)
+
+
+def _sweeps(run: AnyStep, counts: dict[Term, Int], stores: Sequence[int]) -> Iterator[tuple[list[Premise], Sweep]]:
     """Ways to see the stores of all steps as one sweep."""
-    runs = [[run.simplify(x) for x in (T.and_(*i.when), i.offset, i.length)] for i in stores]
-    every_step = Sweep(counts, (), 0, 0).exists
-    some = T.or_(*(when for when, _, _ in runs))
-    for ordered in [runs, runs[::-1]][: len(runs)]:  # the stores of a step follow each other, and so make one run
+    columns = []
+    for at in stores:
+        target = run.moves[at].target
+        rows, pitch = (target.extents[0], target.strides[0]) if len(target.extents) > 1 else (1, 0)
+        length = target.extents[-1]
+        if run.simplify(pitch) == run.simplify(length):  # rows with no gap are one run
+            length, rows = T.mul(T.maximum(rows, 0), T.maximum(length, 0)), 1
+        parts = (T.and_(*run.instructions[at].when), target.start, length, rows, pitch)
+        columns.append(list(map(run.simplify, parts)))
+    ways = list(_joined(counts, [store[:3] for store in columns])) if all(store[3] == 1 for store in columns) else []
+    if len(stores) > 1 or not ways:  # each store of a step, and each of its rows, is then a value of a counter
+        blank = Sweep(counts, (), 0, 0)
+        which = blank.counter(len(stores))
+        when, start, length, rows, pitch = (_by_position(which, list(column)) for column in zip(*columns))
+        row = blank.counter(rows, 1)
+        more = {counter: count for counter, count in ((which, len(stores)), (row, rows)) if count != 1}
+        start = start if rows == 1 else T.add(start, T.mul(row, pitch))
+        ways.append(([], Sweep(counts | more, tuple(T.conjuncts(when)), start, length, 2)))
+    yield from ways
+    for premises, sweep in ways:  # an empty store may be anywhere
+        if T.bounds(sweep.length)[0] < 1:
+            yield premises, replace(sweep, guard=(*sweep.guard, T.le(1, sweep.length)))
+
+
+def _joined(counts: dict[Term, Int], stores: list[list[Any]]) -> Iterator[tuple[list[Premise], Sweep]]:
+    """The stores of a step follow each other, in their own order or its reverse, and so make one run."""
+    every_step, some = Sweep(counts, (), 0, 0).exists, T.or_(*(when for when, _, _ in stores))
+    if len(stores) == 1:
+        yield [], Sweep(counts, tuple(T.conjuncts(some)), *stores[0][1:])
+        return
+    for ordered in (stores, stores[::-1]):
         start = first_int([(when, offset) for when, offset, _ in ordered])
         length: Int = 0
         premises = []
-        for when, offset, part in ordered if len(runs) > 1 else ():
+        for when, offset, part in ordered:
             follows = T.and_(T.eq(offset, T.add(start, length)), T.le(0, part))
             premises.append(Premise("the stores of a step follow each other", [*every_step, when], follows))
             length = T.add(length, T.ite(when, part, 0))
-        joined = Sweep(counts, tuple(T.conjuncts(some)), start, length if len(runs) > 1 else runs[0][2])
-        if len(runs) > 1 and some is not True:
-            yield [*premises, Premise("each step stores", every_step, some)], replace(joined, guard=())
-        yield premises, joined
-    if len(runs) > 1:
-        which = joined.counter(len(runs))
-        when, start, length = (_by_position(which, list(column)) for column in zip(*runs))
-        joined, premises = Sweep(counts | {which: len(runs)}, tuple(T.conjuncts(when)), start, length, 1), []
-        yield premises, joined
-    if T.bounds(joined.length)[0] < 1:  # an empty store may be anywhere
-        never_negative = Premise("no store has a negative length", joined.exists, T.le(0, joined.length))
-        yield [*premises, never_negative], replace(joined, guard=(*joined.guard, T.le(1, joined.length)))
+        if some is not True:
+            yield [*premises, Premise("each step stores", every_step, some)], Sweep(counts, (), start, length)
+        yield premises, Sweep(counts, tuple(T.conjuncts(some)), start, length)
 
 
 def _by_position(which: Term, options: list[Any]) -> Any:
@@ -88,12 +124,12 @@ def _by_position(which: Term, options: list[Any]) -> Any:
 
 
 class _Search:
-    def __init__(self, run: AnyStep, place: str) -> None:
-        self.run, self.place = run, place
+    def __init__(self, run: AnyStep, launched: Sequence[Bool], place: str) -> None:
+        self.run, self.launched, self.place = run, launched, place
         self.expansion = Expansion(keeps_sums=False)
 
     def after(self, premises: Iterable[Premise], *then: Tree, effort: Effort = Effort.FAIR) -> Tree:
-        launched = self.run.launched
+        launched = self.launched
         needs = (Obligation(what, (*launched, *guard), claim, self.place, effort) for what, guard, claim in premises)
         return AllOf([*needs, *then])
 

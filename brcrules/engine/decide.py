@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from ..symbolic import terms as T
-from ..symbolic.polynomial import FALSE, Poly
+from ..symbolic.polynomial import FALSE, Monomial, Poly
 from ..symbolic.terms import Bool, Term
 from .budget import Budget
 from .flags import Flags
@@ -196,12 +196,25 @@ class Decider:
     def _termwise(self, premises: Premises, claim: Bool, kind: object) -> Support | None:
         """A sum is below a huge limit if each of its terms is below an equal share of it."""
         formula = self.encoder.formula(claim)
+        if formula.op == "eq":
+            return self._by_coefficients(premises, formula.poly, kind)
         terms = {m: factor for m, factor in formula.poly.terms.items() if m}
         limit = formula.poly.terms.get((), 0)
         if formula.op != "ge" or len(terms) < 2 or limit < 1 << 30:
             return None
         share = limit // sum(map(abs, terms.values()))
         parts = (T.le(self.encoder.term(Poly({m: 1 if factor < 0 else -1})), share) for m, factor in terms.items())
+        return of_all(self._each_part(premises, part, Effort.GLANCE, kind) for part in parts)
+
+    def _by_coefficients(self, premises: Premises, poly: Poly, kind: object) -> Support | None:
+        """A sum is 0 if, for each product of local values in it, the terms that have that product cancel."""
+        groups: dict[Monomial, dict[Monomial, int]] = {}
+        for monomial, factor in poly.terms.items():
+            local = tuple(atom for atom in monomial if T.is_local(self.encoder.atoms[atom]))
+            groups.setdefault(local, {})[monomial] = factor
+        if len(groups) < 2 or any(len(group) < 2 for group in groups.values()):
+            return None
+        parts = (T.eq(self.encoder.term(Poly(group)), 0) for group in groups.values())
         return of_all(self._each_part(premises, part, Effort.GLANCE, kind) for part in parts)
 
     def _persist(self, premises: Premises, claim: Bool, tried: dict[str, tuple[Query, Support, str]]) -> Support | None:

@@ -154,7 +154,8 @@ class _Walk:
             obligation, settled = self.without_settled(obligation)
         if self.every_doubt and obligation.effort is Effort.ALL:
             obligation = obligation._replace(effort=Effort.FAIR)
-        if (support := self.proved.get(obligation[1:3])) is None and (support := self.prove(obligation)) is None:
+        support = self.proved.get(obligation[1:3])
+        if support is None and (obligation in self.failed or (support := self.prove(obligation)) is None):
             self.stuck = obligation
             self.failed.append(obligation)
             return None

@@ -44,7 +44,9 @@ class NearestSearch:
 
     def __post_init__(self) -> None:
         host, setting = self.region.host, setting_of(self.region)
-        traces = [run.step.trace for run in steps_of(host, setting)] if host.pack.in_kernel(self.rule) else [host]
+        traces = (
+            [run.step.trace for run in steps_of(self.region, setting)] if host.pack.in_kernel(self.rule) else [host]
+        )
         pinned = [term for trace in traces for term in trace.pins]
         self.decider = Decider(replace(setting, choices=[*setting.choices, *pinned]), self.solver)
         attempts = (a for trace in traces for a in (*trace.attempts, *trace.rejects) if a.node is self.rule)

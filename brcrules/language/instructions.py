@@ -11,7 +11,7 @@ from .builtins import builtin, fit
 from .hardware import LIMIT
 from .long_lists import holds_for_each
 from .moves import BLOCK as BLOCK
-from .moves import Access, Move, byte_range, run_of
+from .moves import Access, Move, byte_range
 from .moves import disjoint_loops as disjoint_loops
 from .moves import reach as reach
 from .properties import IN_BOUNDS as IN_BOUNDS
@@ -25,7 +25,6 @@ from .properties import Requirement as Requirement
 from .syntax import Expr
 from .trace import INDEX, Trace
 from .transfers import TRANSFERS
-from .transfers.expansions import same_shapes as same_shapes
 from .types import DTYPE, INPUT, INT, NAME, OUTPUT, SLOT, TENSOR_OR_DTYPE, list_of
 from .values import COMPUTED, Instruction, Operand, Slot, Tensor, Value
 
@@ -85,15 +84,6 @@ def limit_requirements(i: Instruction, equal_broadcast: str) -> Iterator[Require
                 yield Requirement(LIMITS, aligned, f"an offset into `{access.place.name}` is a multiple of 32 bytes")
 
 
-def written(i: Instruction) -> Int:
-    """How far into its slot an instruction writes."""
-    return move_of(i, "copy").target.span
-
-
-def in_slot(slot: Slot, tensor: Tensor, length: Int) -> Requirement:
-    return inside(run_of(slot, tensor.size, 0, length), 0)
-
-
 def inside(access: Access, allowance: Int) -> Requirement:
     """That an access stays inside its slot or tensor."""
     place = access.place
@@ -121,9 +111,9 @@ def _fits(access: Access, allowance: Int) -> Bool:
     return T.and_(T.le(1, place.copies), T.le(0, access.start), T.le(byte_range(access)[1], place.bytes))
 
 
-def bound_requirements(i: Instruction, inputs: Sequence[Tensor], allowance: Int) -> Iterator[Requirement]:
-    """That one instruction stays inside its tensors and slots. With no `inputs`, a store's operands are left out."""
-    move = move_of(i if inputs or i.op != "store" else replace(i, operands=()), "copy")
+def bound_requirements(i: Instruction, allowance: Int) -> Iterator[Requirement]:
+    """That one instruction stays inside its tensors and slots."""
+    move = move_of(i, "copy")
     if move.forwards is not True:
         yield Requirement(IN_BOUNDS, move.forwards, "its strides run forwards")
     yield from dict.fromkeys(inside(access, allowance) for access in move.accesses)

@@ -140,18 +140,6 @@ class Instruction:
     operation: str = ""  # a key of OPERATIONS
     repeat: Int | None = None  # with it, `length` is the mask
 
-    @property
-    def is_new(self) -> bool:
-        """It is more than a load of one input to the start of a slot, or a store from such slots to `out`."""
-        places = [place for place in (self.slot, self.source, *self.operands) if place]
-        tensors = [self.tensor, *(place.tensor for place in places if isinstance(place, Element))]
-        return (
-            self.op in ("copy_out", "compute", "cast", "gather")
-            or (self.rows, self.gm_gap, self.ub_gap) != (1, 0, 0)
-            or any(tensor.index < OUT for tensor in tensors)
-            or any(isinstance(place, Pick) or (isinstance(place, Slot) and place.start != 0) for place in places)
-        )
-
 
 @dataclass(frozen=True)
 class Action:

@@ -78,7 +78,7 @@ def test_contents_and_bounds_agree():
             i, machine.findings = random_instruction(rng), Violations()
             machine.run(i)
             model.run(i)
-            assert (IN_BOUNDS in machine.findings) != all(need.holds for need in bound_requirements(i, INPUTS, 0)), i
+            assert (IN_BOUNDS in machine.findings) != all(need.holds for need in bound_requirements(i, 0)), i
             if rng.random() < 0.5:
                 parts = {"length": 30, "operands": (i.slot,) * 3, "reads": tuple(INPUTS)}
                 stored = machine.run(Instruction("store", i.expr, Slot("r", 256, 1), OUT, **parts))

@@ -114,7 +114,7 @@ def _tile(step: Step, host: Evaluation) -> Tile:
     targets: list[Known] = [move_of(i, "copy").target for i in step.instructions if i.tensor.is_output]
     landings = tuple(Landing(t.place.index, t.start, t.start + t.span, prod(t.extents)) for t in targets if t.span > 0)
     for i in step.instructions:
-        for need in bound_requirements(i, host.frame.inputs, step.allowance):
+        for need in bound_requirements(i, step.allowance):
             if not need.holds:
                 return Tile("overrun", landings, f"{i.op} breaks “{need.says}”")
     for i in step.instructions:
