@@ -18,7 +18,6 @@ _HELPERS = {
     "util/const_util.h": ["constants"],
     "util/fp16.h": ["halves"],
     "util/bfloat16.h": ["halves"],
-    "util/opbase_export.h": [],
     "tiling_base_util.h": ["scalar"],
     "tiling_base_class.h": ["base_class"],
     "infershape_broadcast_util.h": ["infer"],
@@ -35,6 +34,7 @@ def _including(helpers: Iterable[str]) -> str:
 STUBS = {
     **{top + name: _including(to) for name, to in _HELPERS.items() for top in ("", "op_host/", "op_common/op_host/")},
     **dict.fromkeys(("log/log.h", "op_common/log/log.h", "log/error_code.h", "op_common/log/error_code.h"), ""),
+    **{f"{top}util/opbase_export.h": "#define OPBASE_API\n" for top in ("", "op_host/", "op_common/op_host/")},
     "tiling/tiling_api.h": _including(["scratch_sizes"]),
 }
 _OF_CANN = re.compile(
@@ -88,6 +88,13 @@ def library_sources(folder: Folder, sources: Sequence[Path]) -> list[Path]:
         chosen += more
         includes.follow(more)
     return chosen
+
+
+def included_files(folder: Folder, source: Path) -> list[Path]:
+    """The source, and each of the user's headers that it may reach."""
+    includes = _Includes(folder)
+    includes.follow([source])
+    return sorted(includes.reached)
 
 
 def search_flags(folder: Folder, sources: Sequence[Path]) -> list[str]:

@@ -134,7 +134,8 @@ class _DebugInfo:
         """A member's type and no extents, or for an array the type of its elements and its extents."""
         kind, extents = self._type_of(member), []
         while kind.tag == "array_type":
-            extents += [axis.number("count", axis.number("upper_bound", -1) + 1) for axis in kind.children]
+            counts = (axis.number("count", axis.number("upper_bound", -1) + 1) for axis in kind.children)
+            extents += [count % (1 << 64) for count in counts]  # GCC gives an array of no items the bound 2^64 - 1
             kind = self._type_of(kind)
         return kind, extents
 

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import importlib.util
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 
 from ...errors import BrcError
-from ..host_build import HEADER, search_flags
-from ..sources import Folder
-from ..toolchain import INCLUDE, RUNTIME, cache_folder, compiled
+from ..host_build import HEADER, included_files, search_flags
+from ..sources import Folder, read_source
+from ..toolchain import INCLUDE, RUNTIME, cache_folder, compiled, generated
 from .debug import STAND_IN, SYSTEM, USER, DebugInfo
 from .module import Linked, Module
 
@@ -27,6 +28,11 @@ _LIBCXX = """ABI_VERSION=1 ABI_NAMESPACE=__1 HAS_THREADS=1 HAS_MONOTONIC_CLOCK H
     HAS_FILESYSTEM=1 DISABLE_VISIBILITY_ANNOTATIONS HAS_VENDOR_AVAILABILITY_ANNOTATIONS=0 HAS_RANDOM_DEVICE
     HAS_LOCALIZATION HAS_UNICODE HAS_WIDE_CHARACTERS HAS_TIME_ZONE_DATABASE PSTL_BACKEND_SERIAL
     HARDENING_MODE=_LIBCPP_HARDENING_MODE_FAST ASSERTION_SEMANTIC_DEFAULT=_LIBCPP_ASSERTION_SEMANTIC_QUICK_ENFORCE"""
+# As in `template <class U, template <class, int...> class T> struct Is<T<U>>`. The group is the pack that T never uses.
+_IDLE_PACK = re.compile(
+    r"(?<=<)\s*(?:typename|class)(\s*,\s*\w+\s*\.\.\.)\s*>\s*(?:typename|class)\s+(\w+)\s*>"
+    r"\s*struct\s+\w+\s*<\s*\2\s*<\s*\w+\s*>\s*>"
+)
 
 
 @cache
@@ -45,6 +51,19 @@ def _owner(wheel: Path, path: str) -> str:
     return STAND_IN if path.startswith((f"{INCLUDE}/", f"{RUNTIME}/", f"{cache_folder()}/")) else USER
 
 
+def _as_gcc_reads(folder: Folder, source: Path) -> Iterator[str]:
+    """Flags that show clang some headers without an idle pack.
+
+    With the pack, clang finds such a specialisation ambiguous beside one for a named template, where GCC takes the
+    named one. Without it, both compilers do. The native samples would show any difference that this made.
+    """
+    for path in included_files(folder, source):
+        text = read_source(path).decode(errors="replace")
+        plain = _IDLE_PACK.sub(lambda found: found[0].replace(found[1], "\n" * found[1].count("\n"), 1), text)
+        if plain != text:
+            yield from ("-Xclang", "-remap-file", "-Xclang", f"{path};{generated(path.name, plain)}")
+
+
 def compile_host(folder: Folder, sources: Sequence[Path]) -> Linked:
     """The operator's sources, then our entry points and our part of the standard library."""
     if (wheel := _wheel()) is None:
@@ -56,7 +75,10 @@ def compile_host(folder: Folder, sources: Sequence[Path]) -> Linked:
     header = clang(HEADER, [*flags, *making], ".pch", None)
     plain = [*flags, "-S", "-emit-llvm"]
     hosted = [*plain, "-include-pch", str(header), "-Xclang", "-fno-validate-pch"]
-    files = [clang(source, [*hosted, *search_flags(folder, [source])], ".ll", folder) for source in sources]
+    files = [
+        clang(source, [*hosted, *search_flags(folder, [source]), *_as_gcc_reads(folder, source)], ".ll", folder)
+        for source in sources
+    ]
     ours = [RUNTIME / "ir" / "entry.cpp"]
     if set(sources) & set(folder.definition_sources()):  # one file has both the tiler and the definition
         ours.append(RUNTIME / "host" / "definition.cpp")
