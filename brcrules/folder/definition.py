@@ -11,7 +11,7 @@ from typing import Any
 from ..chips import chips_of
 from ..errors import BrcError, nearest
 from .child import run_child
-from .host_build import build
+from .host_build import DESCRIBING, build
 from .sources import Folder
 
 # By their codes in CANN. The gaps are types that no kernel takes.
@@ -122,7 +122,7 @@ def read_definition(folder: Folder) -> Definition:
     if not sources:
         raise BrcError(f"{folder.given} has no operator definition: no file under op_host/ has OP_ADD(...)")
     # A definition may name a tiling function of another file, which is not called here.
-    program = build(folder, sources, ["describe.cpp"], ["-Wl,--unresolved-symbols=ignore-all"])
+    program = build(folder, sources, DESCRIBING, ["-Wl,--unresolved-symbols=ignore-all"])
     ended = run_child([program])
     lines = ended.stdout.decode(errors="replace").splitlines()
     found = [json.loads(line.partition(" ")[2]) for line in lines if line.startswith("definition {")]

@@ -48,6 +48,8 @@ _CHECKS = "bounds,signed-integer-overflow,integer-divide-by-zero,shift-exponent,
 _NATIVE = ["-std=c++17", "-O0", "-w", "-fno-pie", "-fsigned-char", "-DBRC_NATIVE", "-D_GLIBCXX_ASSERTIONS"]
 _CHECKED = [*_NATIVE, "-gdwarf-4", f"-fsanitize={_CHECKS}"]
 
+DESCRIBING = ("describe.cpp",)
+
 
 class _Includes:
     """Follows #include lines without a compiler. It ignores #if, so it may find more than is used."""
@@ -118,6 +120,8 @@ def build(
     objects = []
     for source in sources:
         flags = search_flags(folder, [source])
+        if programs == DESCRIBING:  # a definition has no faults to place
+            flags += ["-g0", "-fno-sanitize=all"]
         if source.is_relative_to(folder.root):
             objects.append(compile_object(source, [*_CHECKED, *header, *flags], folder))
         else:

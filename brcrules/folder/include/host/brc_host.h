@@ -5,6 +5,9 @@
 // The prover interprets this code, so it keeps to fixed arrays and plain loops.
 #pragma once
 
+// Leaves out libstdc++'s Bessel functions and their kin, which add a fifth to the time that a tiler takes to compile.
+#define _GLIBCXX_BITS_SPECFUN_H 1 // NOLINT(bugprone-reserved-identifier)
+
 // CANN's headers bring these in, and tilers rely on that.
 #include <algorithm>
 #include <array>
