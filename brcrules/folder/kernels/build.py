@@ -31,7 +31,7 @@ _CLANG = ["-fno-strict-return", "-fdelayed-template-parsing"]
 
 _INCLUDES = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]([^">\r\n]+)[">]', re.M)
 _OF_CANN = re.compile(
-    r"(ascendc|adv_api|basic_api|micro_api|reg_compute|simt_api|c_api|lib|graph|kernel_tiling|utils/std|tiling)/"
+    r"(ascendc|adv_api|basic_api|micro_api|reg_compute|simt_api|c_api|lib|graph|kernel_tiling|utils/std|tiling|register)/"
     r"|kernel_\w+\.h$"
 )
 _USUAL = ["kernel_operator.h", "kernel_tiling/kernel_tiling.h", "ascendc/host_api/tiling/template_argument.h"]

@@ -74,7 +74,8 @@ KINDS = {
     "limit": FindingKind("instruction_limits", STRAY_ACCESS),
     "not_on_chip": FindingKind("instruction_limits", STRAY_ACCESS),
     "ub_misaligned": FindingKind("instruction_limits", STRAY_ACCESS),
-    "copy_rounded_down": FindingKind("instruction_limits", BROKEN_RULE, "strict"),
+    "load_rounded_down": FindingKind("instruction_limits", BROKEN_RULE, "strict"),
+    "store_rounded_down": FindingKind("instruction_limits", BROKEN_RULE, "strict"),
     "copy_loses_data": FindingKind("instruction_limits", WRONG_RESULT),
     "empty_transfer": FindingKind("instruction_limits", BROKEN_RULE, "strict"),
     "equal_broadcast": FindingKind("instruction_limits", BROKEN_RULE, "strict"),
@@ -109,6 +110,7 @@ class Locator:
     def __init__(self, folder: Folder, entry: str) -> None:
         self.folder, self.entry = folder, entry
         self._lines: dict[tuple[Path, int], list[tuple[str, int]]] = {}
+        self._places: dict[tuple[object, ...], tuple[str, str]] = {}
         self._names: dict[tuple[str, int], str] = {}
 
     def learn(self, library: Path, findings: Sequence[Record]) -> None:
@@ -119,7 +121,9 @@ class Locator:
                 self._lines[library, address] = [line for line in lines if is_users(line[0])]
 
     def fault(self, library: Path, finding: Record, tensors: Sequence[GmTensor]) -> Fault:
-        where, inside = self._place(library, finding["trail"])
+        if (key := (library, *finding["trail"])) not in self._places:
+            self._places[key] = self._place(library, finding["trail"])
+        where, inside = self._places[key]
         details = {"core": finding["core"]} if finding.get("core", -1) >= 0 else {}
         subject = "the queue"
         if space := finding.get("space"):

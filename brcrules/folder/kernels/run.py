@@ -25,6 +25,8 @@ from .runner import Record
 MOST_DATA = 1 << 27  # elements
 _MOST_POINTER_DATA = 1 << 22  # every access through a pointer is a call, and a record of its own
 _RUN_TWICE = 1 << 12  # elements, up to which a case that has no other judge is run on both kinds of junk
+# A copy that is rounded down is sound if other code moves the rest. These show that none does.
+_LOSSES = {"store_rounded_down": "unwritten", "load_rounded_down": "wrong_value"}
 _UPSET = ("division_by_zero", "index_out_of_range", "crash", "hang")
 
 
@@ -214,9 +216,9 @@ class Kernels:
 
 def _reword(findings: list[Record]) -> None:
     """Some findings weigh more or less, given the others."""
-    loses_data = any(finding["finding"] in ("unwritten", "wrong_value") for finding in findings)
+    kinds = {finding["finding"] for finding in findings}
     for finding in findings:
-        if finding["finding"] == "copy_rounded_down" and loses_data:
+        if _LOSSES.get(finding["finding"]) in kinds:
             finding["finding"] = "copy_loses_data"
         elif finding["finding"] == "signed_overflow" and finding["saw_data"]:
             finding["finding"] = "data_dependent"

@@ -74,8 +74,8 @@ namespace brc {
 // A register without its C++ type.
 struct Register {
     uint8_t* bytes;
-    Type type;
-    int32_t elementBytes;
+    Type type = Type::U8;
+    int32_t elementBytes = 1;
     int32_t lanes;
 
     template <typename T, const AscendC::Reg::RegTrait& trait>
@@ -84,8 +84,7 @@ struct Register {
           type(typeOf<T>),
           elementBytes(sizeof(T)),
           lanes(sizeof held / sizeof(T)) {}
-    Register(const AscendC::Reg::MaskReg& mask)
-        : bytes(const_cast<uint8_t*>(mask.bytes)), type(Type::U8), elementBytes(1), lanes(sizeof mask) {}
+    Register(const AscendC::Reg::MaskReg& mask) : bytes(const_cast<uint8_t*>(mask.bytes)), lanes(sizeof mask) {}
 };
 
 // A register, or a scalar that stands for every lane.
@@ -157,10 +156,11 @@ inline constexpr bool highest =
 
 namespace AscendC {
 namespace Reg {
-#define BRC_REGISTER_CALL(...)                                     \
-    template <typename T = void, auto... options>                  \
-    __VA_ARGS__ template <typename T, typename U, auto... options> \
-    __VA_ARGS__
+// clang-format off
+#define BRC_REGISTER_CALL(...)                                \
+    template <typename T = void, auto... options> __VA_ARGS__ \
+    template <typename T, typename U, auto... options> __VA_ARGS__
+// clang-format on
 
 #define BRC_UNARY(Name, real, whole)                                                                     \
     BRC_REGISTER_CALL(void Name(brc::Register dst, const brc::RegisterOperand& a, const MaskReg& mask) { \
@@ -184,7 +184,7 @@ inline void MaskNot(MaskReg& dst, const MaskReg& a, const MaskReg& mask) { Not(d
 // Turns on up to `count` lanes, and takes them off the count.
 template <typename T, const RegTrait& trait = RegTraitNumOne>
 MaskReg UpdateMask(uint32_t& count) {
-    constexpr uint32_t lanes = 256 * trait.REG_NUM / sizeof(T);
+    constexpr uint32_t lanes = sizeof(RegTensor<T, trait>) / sizeof(T);
     const uint32_t taken = count < lanes ? count : lanes;
     count -= taken;
     return brc::FirstLanesMask(taken, lanes);
@@ -192,7 +192,7 @@ MaskReg UpdateMask(uint32_t& count) {
 
 template <typename T, MaskPattern pattern = MaskPattern::ALL, const RegTrait& trait = RegTraitNumOne>
 MaskReg CreateMask() {
-    return brc::PatternMask(pattern, 256 * trait.REG_NUM / sizeof(T));
+    return brc::PatternMask(pattern, sizeof(RegTensor<T, trait>) / sizeof(T));
 }
 
 BRC_REGISTER_CALL(void Duplicate(brc::Register dst, const brc::RegisterOperand& value) {

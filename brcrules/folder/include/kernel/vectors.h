@@ -31,15 +31,16 @@ namespace AscendC {
         brc::Lanewise(brc::Op::Name, dst, a, {}, {}, BRC_REPEATING);                                 \
     })
 
-#define BRC_BINARY(Name, real, whole)                                                                               \
-    BRC_CALL(void Name(const brc::Local& dst, const brc::Operand& a, const brc::Operand& b, BRC_COUNT) {            \
-        brc::Lanewise(brc::Op::Name, dst, a, b, {}, BRC_COUNTED);                                                   \
-    })                                                                                                              \
-    BRC_CALL(                                                                                                       \
-        void Name(const brc::Local& dst, const brc::Operand& a, const brc::Operand& b,                              \
-                  BRC_REPEATS(BinaryRepeatParams)) { brc::Lanewise(brc::Op::Name, dst, a, b, {}, BRC_REPEATING); }) \
-    BRC_CALL(void Name(const brc::Local& dst, const brc::Operand& a, const brc::Operand& b,                         \
-                       BRC_REPEATS(UnaryRepeatParams),                                                              \
+#define BRC_BINARY(Name, real, whole)                                                                                 \
+    BRC_CALL(void Name(const brc::Local& dst, const brc::Operand& a, const brc::Operand& b, BRC_COUNT) {              \
+        brc::Lanewise(brc::Op::Name, dst, a, b, {}, BRC_COUNTED);                                                     \
+    })                                                                                                                \
+    BRC_CALL(                                                                                                         \
+        void Name(const brc::Local& dst, const brc::Local& a, const brc::Local& b, BRC_REPEATS(BinaryRepeatParams)) { \
+            brc::Lanewise(brc::Op::Name, dst, a, b, {}, BRC_REPEATING);                                               \
+        })                                                                                                            \
+    BRC_CALL(void Name(const brc::Local& dst, const brc::Operand& a, const brc::Operand& b,                           \
+                       BRC_REPEATS(UnaryRepeatParams),                                                                \
                        bool /*rounds*/ = false) { brc::Lanewise(brc::Op::Name, dst, a, b, {}, BRC_REPEATING); })
 
 #define BRC_SCALAR BRC_BINARY

@@ -121,8 +121,8 @@ void CopyCount(End dst, End src, Checked<uint32_t> count) {
     const int64_t asked = Narrowed("count", count) * ElementBytes(dst);
     const int64_t bytes = asked / blockBytes * blockBytes;
     if (bytes != asked) {
-        Remark({"copy_rounded_down"}, "DataCopy is given %" PRId64 " bytes, and moves only whole blocks: %" PRId64,
-               asked, bytes);
+        Remark({dst.global != nullptr ? "store_rounded_down" : "load_rounded_down"},
+               "DataCopy is given %" PRId64 " bytes, and moves only whole blocks: %" PRId64, asked, bytes);
     }
     if (!MovesNothing(1, asked) && bytes > 0) {
         Move(dst, src, {1, bytes, 0, 0});

@@ -179,7 +179,7 @@ void BroadcastLanes(const Local& dst, const Local& src, const AscendC::Broadcast
     const int64_t size = dst.elementBytes;
     const uint8_t* from = UbAccess(src, {0, srcElements * size}, Use::Read);
     uint8_t* to = UbAccess(dst, {0, dstElements * size}, Use::Write);
-    if (from < to + dstElements * size && to < from + srcElements * size) {
+    if (dst.bufferId == src.bufferId && from < to + dstElements * size && to < from + srcElements * size) {
         Fault({"limit"}, "the source and the destination of Broadcast overlap");
     }
     const bool equal = srcElements == dstElements;

@@ -7,7 +7,8 @@
 namespace brc {
 namespace {
 constexpr int32_t mostFaultsOfACore = 4096;
-constexpr size_t mostFindings = 64;
+constexpr int32_t mostOfAKind = 8;
+constexpr int32_t mostOfAKindInUb = 2;  // one wrong count often overruns every buffer in turn
 
 // One overrun of a buffer is usually followed by many, on every line that uses it. The first says it all.
 bool OncePerSubject(const Finding& finding) { return std::strcmp(finding.space, "ub") == 0; }
@@ -23,10 +24,11 @@ void Say(const Finding& finding, const char* format, va_list arguments) {
     } else {
         key.second.back() = finding.subject;
     }
-    const bool newKind = run.reported.lower_bound({key.first, {}}) == run.reported.lower_bound({key.first + ' ', {}});
-    if ((!newKind && run.reported.size() >= mostFindings) || !run.reported.insert(key).second) {
+    int32_t& said = run.said[finding.kind];
+    if (said >= (OncePerSubject(finding) ? mostOfAKindInUb : mostOfAKind) || !run.reported.insert(key).second) {
         return;
     }
+    ++said;
     std::array<char, 512> text{};
     std::vsnprintf(text.data(), text.size(), format, arguments);
     PrintFinding(finding, text.data(), trail);
@@ -125,8 +127,10 @@ bool Within(const char* what, int64_t value, int64_t least, int64_t most) {
     return false;
 }
 
+bool Lacks(const char* instruction) { return machine.limits.lacking.count(instruction) != 0; }
+
 void Needs(const char* instruction) {
-    if (!machine.limits.lacking.empty() && machine.limits.lacking.count(instruction) != 0) {
+    if (Lacks(instruction)) {
         Remark({"not_on_chip"}, "this chip does not have %s", instruction);
     }
 }

@@ -26,7 +26,8 @@ __attribute__((format(printf, 2, 3))) void Fault(const Finding& finding, const c
 // Holds an argument of the call under way to a documented range.
 bool Within(const char* what, int64_t value, int64_t least, int64_t most);
 
-// Reports an instruction that the chip does not have.
+// Whether the chip lacks an instruction of rules/limits.json. Needs reports it if so.
+bool Lacks(const char* instruction);
 void Needs(const char* instruction);
 
 // The value that the device sees, which is a fault if it is not the one that the kernel computed.

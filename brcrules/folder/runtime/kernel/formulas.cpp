@@ -12,17 +12,22 @@ struct AsBits {};
 constexpr None none;
 constexpr AsBits bits;
 
+template <typename T>
+bool IsNan(T a) {
+    return std::is_floating_point_v<T> && std::isnan(a);
+}
+
 // The larger and the smaller of two values, or NaN if either is.
 template <typename T, typename U>
 T Larger(T a, U other) {
     const auto b = static_cast<T>(other);
-    return a > b || a != a ? a : b;
+    return a > b || IsNan(a) ? a : b;
 }
 
 template <typename T, typename U>
 T Smaller(T a, U other) {
     const auto b = static_cast<T>(other);
-    return a < b || a != a ? a : b;
+    return a < b || IsNan(a) ? a : b;
 }
 
 template <typename T>
@@ -165,7 +170,7 @@ void ComputeIn(const Row& row, Target target, const std::array<Source, 3>& sourc
             operands[k] = loaded[k].data();
             if (source.type == typeOf<Lane> && !source.single && lanes == chunkLanes) {
                 operands[k] = reinterpret_cast<const Lane*>(source.data) + first;
-            } else if (source.data != nullptr) {
+            } else if (source.type != Type::Other) {
                 LoadChunk(loaded[k], source, first, lanes);
             }
         }
@@ -195,7 +200,8 @@ void Compute(Op op, Target target, std::array<Source, 3> sources, int64_t count)
         sources[2] = {target.data, target.type};
     }
     if (row.onBits && IsReal(target.type)) {
-        target.type = sources[0].type = sources[1].type = UnsignedOf(BytesOf(target.type));
+        target.type = sources[0].type = UnsignedOf(BytesOf(target.type));
+        sources[1].type = row.form == Form::Unary ? Type::Other : target.type;
     }
     WithLane(sources[0].type, [&](auto lane) { ComputeIn<decltype(lane)>(row, target, sources, count); });
 }

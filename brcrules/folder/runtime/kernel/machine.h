@@ -146,6 +146,7 @@ struct Run {
 
     bool broken = false;  // a core was stopped by a fault, so the outputs mean nothing
     std::set<std::pair<std::string, Trail>> reported;
+    std::map<std::string, int32_t> said;  // by kind
     std::map<const char*, int64_t> calls;
     std::set<Trail> trails;
     int64_t bytesRead = 0;

@@ -127,16 +127,19 @@ uint64_t KeepLanes(const Local& dst, const Local& src, const Operand& pattern, b
                    const AscendC::GatherMaskParams& params) {
     BeginCall("GatherMask");
     const int64_t size = src.elementBytes;
-    const int64_t times = Narrowed("repeatTimes", params.repeatTimes);
-    const int64_t lanes = counts ? count : repeatBytes / size;
+    // A count is that of each repeat, except on chips where it is the total, which then gives the number of repeats.
+    const bool inAll = counts && Lacks("GatherMask with a count for each repeat");
+    const int64_t lanes = counts && !inAll ? count : repeatBytes / size;
+    const int64_t times = inAll ? RoundUp(count, lanes) / lanes : Narrowed("repeatTimes", params.repeatTimes);
+    const int64_t lastLanes = inAll ? count - (times - 1) * lanes : lanes;
     const auto fixed = static_cast<int64_t>(pattern.tensor == nullptr ? ScalarAs(pattern, Type::U8) : 1);
     if (times == 0 || lanes == 0 || !Within("pattern", fixed, 1, fixedPatterns.size() - 1)) {
         return 0;
     }
     Placed from{nullptr, size, {params.src0BlockStride, params.src0RepeatStride}};
-    from.start = UbAccess(src, {0, from.Offset(times - 1, lanes - 1) + size}, Use::Read);
+    from.start = UbAccess(src, {0, from.Offset(times - 1, lastLanes - 1) + size}, Use::Read);
     const int64_t pitch = params.src1RepeatStride * blockBytes;
-    const Range bitBytes{0, (times - 1) * pitch + (lanes + 7) / 8};
+    const Range bitBytes{0, (times - 1) * pitch + (lastLanes + 7) / 8};
     const uint8_t* bits = pattern.tensor != nullptr ? UbAccess(*pattern.tensor, bitBytes, Use::Read) : nullptr;
     if (bits != nullptr && !run.withData) {
         core->sawData = true;
@@ -146,7 +149,7 @@ uint64_t KeepLanes(const Local& dst, const Local& src, const Operand& pattern, b
     std::vector<uint8_t> kept(std::min(times * lanes * size, ubRoom + size));
     int64_t bytes = 0;
     for (int64_t repeat = 0; repeat < times; ++repeat) {
-        for (int64_t lane = 0; lane < lanes && bytes < ubRoom; ++lane) {
+        for (int64_t lane = 0; lane < (repeat == times - 1 ? lastLanes : lanes) && bytes < ubRoom; ++lane) {
             const int flags =
                 bits != nullptr ? bits[repeat * pitch + lane / 8] >> lane % 8 : fixedPatterns[fixed] >> lane % 4;
             if ((flags & 1) != 0) {
