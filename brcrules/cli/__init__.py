@@ -36,6 +36,8 @@ def main() -> NoReturn:
     signals = _Signals()
     try:
         _prepare_streams()
+        # No command multiplies matrices, and NumPy's idle threads would spin for a tenth of a second each.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         from .group import run
 
         status, message = run(), ""

@@ -37,7 +37,7 @@ class Call:
             self.shapes, self.dtypes.inputs, {**params, **self.attributes}, soc=soc, outputs=self.dtypes.outputs
         )
 
-    @property
+    @cached_property
     def elements(self) -> int:
         """Of the inputs' broadcast, or of the largest input where they have none."""
         rank = max(map(len, self.shapes), default=0)

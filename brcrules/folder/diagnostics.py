@@ -53,6 +53,12 @@ def first_error(log: str, folder: Folder | None, is_users: Callable[[str], bool]
     return CompileError(_short((telling or lines or ["the compiler failed, and printed nothing"])[0]), log=log)
 
 
+def undefined_names(log: str) -> list[str]:
+    """The functions that a linker missed, without their scopes and parameters."""
+    signatures = (match["name"] for line in log.splitlines() if (match := _UNDEFINED.search(line)))
+    return sorted({name[1] for one in signatures if (name := re.search(r"(\w+)(\[abi:\w+\])?(\(|$)", one))})
+
+
 def _explained(message: str) -> str:
     if not (match := _MISSING.search(message)):
         return _short(message)

@@ -19,7 +19,7 @@ from .calls import Fault as Fault
 from .calls import Tiling as Tiling
 from .child import run_child
 from .definition import DTYPE_CODES, ChipConfig, Combination, Definition
-from .host_build import build, library_sources
+from .host_build import build_host
 from .layout import Layouts, read_layouts
 from .sources import Folder
 from .toolchain import is_users, places
@@ -47,9 +47,7 @@ class Host:
     def __init__(self, folder: Folder, definition: Definition, chip: ChipConfig, extra: Sequence[str] = ()) -> None:
         self.folder, self.definition, self.chip = folder, definition, chip
         self._memory = None if "-fsanitize=address" in extra else 1 << 30  # that sanitiser reserves terabytes
-        own = folder.host_sources(chip.arch)
-        self.sources = [*own, *library_sources(folder, own)]
-        self.program = build(folder, self.sources, ["driver.cpp", "faults.cpp"], extra, extra)
+        self.sources, self.program = build_host(folder, folder.host_sources(chip.arch), extra)
         self._places: dict[int, str] = {}
         self._endings: dict[tuple[Combination, str], str] = {}
         self.type = definition.name  # the name that its tiler is registered by

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from .diagnostics import CompileError, undefined_names
 from .sources import Folder, read_source, sources_under
 from .toolchain import INCLUDE, RUNTIME, compile_object, link, precompiled, stub_includes
 
@@ -39,7 +40,9 @@ STUBS = {
 }
 _OF_CANN = re.compile(
     r"(exe_graph|runtime|register|graph|platform|tiling|ascendc|kernel_tiling|lib|adv_api|base|toolchain|external)/"
+    r"|(op_common/)?(op_host/)?(util|utils|log|err|error_manager|mmpa|version|common/util)/"
     r"|(securec|slog|alog_pub|dlog_pub|tiling_api|platform_ascendc|platform_info|platform_infos_def)\.h$"
+    r"|(op_log|err_msg|error_manager|op_impl_registry|op_def_registry|tilingdata_base)\.h$"
 )
 _INCLUDES = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]([^">\r\n]+)[">]', re.M)
 
@@ -132,6 +135,34 @@ def build(
         for name in (*programs, "definition.cpp")
     ]
     return link(objects, ["-no-pie", *link_flags], folder)
+
+
+def build_host(folder: Folder, own: Sequence[Path], extra: Sequence[str] = ()) -> tuple[list[Path], Path]:
+    """The program that runs a host, and all of its sources. What the operator leaves undefined, its repository may have."""
+    sources = [*own, *library_sources(folder, own)]
+    while True:
+        try:
+            return sources, build(folder, sources, ["driver.cpp", "faults.cpp"], extra, extra)
+        except CompileError as error:
+            if not (more := _defining(folder, sources, undefined_names(error.log))):
+                raise
+            sources += more
+
+
+def _defining(folder: Folder, sources: Sequence[Path], names: Sequence[str]) -> list[Path]:
+    """The repository's shared sources that define one of these functions, and share a header with what is built."""
+    if not names:
+        return []
+    includes = _Includes(folder)
+    includes.follow(sources)
+    definition = re.compile(rb"\b(%s)\s*\([^;{}]*\)[\w\s]*[{:]" % "|".join(map(re.escape, names)).encode())
+    return [
+        source
+        for source in folder.shared_sources()
+        if source not in sources
+        and definition.search(read_source(source))
+        and includes.reached.intersection(includes.direct(source))
+    ]
 
 
 def _library_object(folder: Folder, source: Path, flags: Sequence[str]) -> Path:

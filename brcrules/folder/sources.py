@@ -81,6 +81,11 @@ class Folder:
             directories += [up, shared / "inc", shared / "include", shared]
         return [directory for directory in directories if directory.is_dir()]
 
+    def shared_sources(self) -> list[Path]:
+        """The sources in each `common/` from the operator up to its repository's root."""
+        shared = (directory for directory in self.own_directories() if directory.name == "common")
+        return [source for directory in shared for source in sources_under(directory)]
+
     def given_directories(self) -> list[Path]:
         """Those of `--include` and `--library`. The root of a checkout of opbase stands for its header folders."""
         directories = []

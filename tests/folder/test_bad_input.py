@@ -137,3 +137,16 @@ def test_settings_that_are_wrong(tmp_path, text, says):
 def test_an_invariant_with_a_wrong_name_lists_the_fields():
     error = error_of(SCALED_ADD, invariants={"fits": "tyle <= share"})
     assert "`fits`" in error and "tyle" in error and "total, share, tile" in error and "condition.brc" not in error
+
+
+def test_what_the_repository_defines_needs_no_option(tmp_path):
+    for name, text in {
+        "inc/op_host/least.h": '#include "error_manager/error_manager.h"\nnamespace shared { long LeastShare(); }',
+        "src/op_host/least.cpp": '#include "op_host/least.h"\nlong shared::LeastShare() { return 512; }',
+        "src/op_host/other.cpp": '#include "op_host/least.h"\n#error this is for another operator',
+    }.items():
+        (tmp_path / "common" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "common" / name).write_text(text)
+    included = TILER, "#include <algorithm>", '#include "op_host/least.h"'
+    folder = planted(tmp_path / "math" / "op", included, (TILER, "), LEAST_SHARE)", "), shared::LeastShare())"))
+    assert brcrules.plan_folder(folder, [CASE])[0].plan["share"] == 512

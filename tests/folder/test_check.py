@@ -98,7 +98,7 @@ def test_invariants_and_preconditions(tmp_path):
 
 
 def test_a_host_that_refuses_everything_is_unknown(tmp_path):
-    report = brcrules.check(planted(tmp_path / "op", (TILER, "!= shape,", "== shape,")), **QUICK)
+    report = brcrules.check(planted(tmp_path / "op", (TILER, "!= shape,", "!= shape || true,")), **QUICK)
     assert report.exit_status == 3 and "refuses every case" in report["written_once"].reason and report.rejects
 
 

@@ -16,7 +16,7 @@ COPY = "for (int64_t k = 0; k < t.total; ++k) z(k) = x.GetValue(k);\n"
     [
         ("Mmad(a, a, a);", "`Mmad` is not modelled"),
         ("AscendC::SoftMax<T>(a, a, a);", "`SoftMax` is not modelled"),
-        ("a.SetShapeInfo({});", "`SetShapeInfo` is not modelled"),
+        ("a.SetUserTag(1);", "`SetUserTag` is not modelled"),
         ("Nd2NzParams params;", "`Nd2NzParams` is not modelled"),
         ("vadd(a, a, a);", "`vadd` is not modelled"),
         ("Add(a, a, a, 1, 2, 3, 4, 5, 6, 7);", "this form of `Add` is not modelled"),

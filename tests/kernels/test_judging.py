@@ -30,8 +30,9 @@ def several(kernel):
     return kernel(EACH.format("".join(f"if (t.words[0] == {k}) {{ {case}; }}" for k, case in enumerate(cases))))
 
 
-def test_a_constant_output_is_not_called_judged(several):
-    run = several.run(300, words=[0])
+def test_a_constant_output_is_judged_only_if_no_input_is_read(several, kernel):
+    assert several.run(300, words=[0]).judged
+    run = kernel(EACH.format("z(k) = x(k) > 0 ? 7 : 7;")).run(300)
     assert run.faults == () and not run.judged and "same for all inputs" in run.why_unjudged
 
 

@@ -79,6 +79,8 @@ def shrink(rig: Rig, space: FolderSpace, findings: Sequence[Finding]) -> None:
         one.minimal = one.trial.call.elements <= 1 and max(map(len, one.trial.call.shapes)) <= 1
     chosen = [one for one in findings if one.fault.claim != "terminates" and one.trial.call.elements][:_MOST_SHRUNK]
     searches = [_Shrinking(one, space) for one in chosen]
+    costly = [search for search in searches if search.is_costly]
+    searches = [search for search in searches if search not in costly[1:]]
     while searches := [search for search in searches if search.proposal]:
         rig.plan([search.proposal for search in searches if search.proposal])
         for search in searches:
@@ -117,7 +119,20 @@ class _Shrinking:
             proposal = self.search.send(again is not None)
             self.proposal = proposal if self.steps > 0 and self.elements > 0 and not rig.has_given_up else None
         except StopIteration:
-            self.proposal, finding.minimal = None, not rig.has_given_up
+            self.proposal, finding.minimal = None, not (rig.has_given_up or self.is_costly)
+
+    @property
+    def is_costly(self) -> bool:
+        """Each run of the kernel on a huge case takes a large part of a second, which is too much for a bisection."""
+        return not self.finding.is_of_host and self.best.elements >= _HUGE
+
+    def _to_a_wrap(self) -> Search:
+        """Such a fault usually starts where 32 bits wrap, so try just past the power of two below."""
+        if rank := max(map(len, self._shapes), default=0):
+            axis = max(range(-rank, 0), key=self._extent)
+            wrap = 1 << min(32, self.best.elements.bit_length() - 1)
+            if (extent := wrap * self._extent(axis) // self.best.elements + 1) < self._extent(axis):
+                yield self._with(self._resized(axis, extent))
 
     def _search(self) -> Search:
         """Move to a real chip, lower the rank, then each extent; and again, until nothing more is gained."""
@@ -131,6 +146,9 @@ class _Shrinking:
                 if self.space.holds(shapes) and (yield self._with(shapes)):
                     break
             else:
+                if self.is_costly:
+                    yield from self._to_a_wrap()
+                    return
                 for axis in range(-max(map(len, self._shapes), default=0), 0):
                     yield from self._bisect(axis)
 

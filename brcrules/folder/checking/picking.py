@@ -24,6 +24,7 @@ _ADDRESS_CASES, _LEAST_ADDRESS_CASES = 36, 4
 _ASKED_DATA, _ASKED_ADDRESS_CASES = 6_000_000, 120
 _BROADCAST_FACTOR = 5  # of both budgets
 _HUGE_COMBINATIONS, _MOST_THOROUGH = 3, 8
+_MANY_CORES = 16
 _SMALL = (1, 2, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 255, 256, 257, 1000, 1024, 4096, 8192)
 _SHAPED = (
     (3, 5),
@@ -112,8 +113,10 @@ def pick(rig: Rig, space: FolderSpace, asked: Sequence[Call], seed: int) -> Pick
         data, addresses = max(_LEAST_DATA, _DATA_IN_ALL * share), max(_LEAST_ADDRESS_CASES, _ADDRESS_CASES * share)
         picked.share_out(rig.plan(calls), int(data), int(addresses))
     picked.share_out(rig.plan(asked), _ASKED_DATA, _ASKED_ADDRESS_CASES)
-    leading = [own for one, own in zip(every, sweeps) if one in firsts.values() and own][:_HUGE_COMBINATIONS]
-    for number, own in enumerate(leading):
+    leading = [own for one, own in zip(every, sweeps) if one in firsts.values() and own]
+    # The last core runs whole, so a huge case on a chip of few cores takes many times as long.
+    leading = [own for own in leading if own[0].at(1).platform.cores >= _MANY_CORES] or leading[:1]
+    for number, own in enumerate(leading[:_HUGE_COMBINATIONS]):
         picked.addresses_only += _huge(own[0], to_the_limit=number == 0)
     for sweep in (sweep for others in crossed[:1] for sweep in others[:4]):
         picked.addresses_only += _huge(sweep, to_the_limit=False)[1:]

@@ -10,6 +10,7 @@ from ..conditions import flattened
 
 DATA_LIMIT = 1 << 22  # elements of one case
 _CHEAP = 10_000  # elements; so few cost little more than starting the case
+_MOST_OF_A_CORE = 1 << 27  # elements; one core runs whole even with no data, and takes a tenth of a second for these
 _SWITCH_BELOW = 16
 
 
@@ -41,7 +42,7 @@ class Picked:
                 self.with_data.append(call)
                 keys.add(key)
                 elements -= call.elements
-            else:
+            elif call.elements <= _MOST_OF_A_CORE * tiling.block_dim:
                 rest.append(call)
         unseen = [call for call in rest if call in novel][:address_cases]
         others = [call for call in rest if call not in novel]

@@ -23,8 +23,10 @@ from .runner import GmTensor, Launch, Record, Reply, Runner, SharedBytes
 
 # What memory holds before it is set: NaN or -1 in one, and an ordinary number in the other.
 JUNK, OTHER_JUNK = 0xFF, 0xCD
-# Milliseconds of CPU without progress that make a hang. Once a variant has hung, it is given less.
+# Milliseconds of CPU without progress that make a hang. Once a variant has hung, it is given less, and so
+# are the others on a tiny case.
 _PATIENT_MS, _HASTY_MS = 500, 50
+_TINY_BYTES = 256
 _MOST_PROCESSES = 4
 
 
@@ -66,6 +68,7 @@ class Bench:
         self._builder = KernelBuilder(folder, self.entry)
         self._variants: dict[tuple[Combination, int], Variant | Fault] = {}
         self._running: list[Runner] = []  # the most recently used last
+        self._has_hung = False
         self._sources: dict[int, SharedBytes] = defaultdict(SharedBytes)
         self._sinks: dict[int, SharedBytes] = defaultdict(SharedBytes)
         self._filled: dict[int, tuple[InputRows | None, int]] = {}  # what each source holds, and how much of it
@@ -152,14 +155,16 @@ class Bench:
         self._running = [*(one for one in self._running if one is not runner), runner]
         if len(self._running) > _MOST_PROCESSES:
             self._running.pop(0).close()
-        reply = runner.ask(launch.request(_HASTY_MS if variant.first_hang else _PATIENT_MS))
+        size = sum(tensor.bytes for tensor in launch.tensors if tensor.role != "workspace")
+        hasty = variant.first_hang or self._has_hung and size <= _TINY_BYTES
+        reply = runner.ask(launch.request(_HASTY_MS if hasty else _PATIENT_MS))
         if reply.has("raw_pointer"):
             variant.runner, variant.raw_pointers = self._runner(variant.text, True), True
             return self._ask(variant, launch)
         for finding in reply.findings:
             if finding["finding"] == "hang":
                 # A hang is caught anywhere in its loop. One place for all keeps it one finding.
-                variant.first_hang = variant.first_hang or finding
+                variant.first_hang, self._has_hung = variant.first_hang or finding, True
                 finding["trail"] = variant.first_hang["trail"]
         return reply
 

@@ -77,6 +77,7 @@ KINDS = {
     "load_rounded_down": FindingKind("instruction_limits", BROKEN_RULE, "strict"),
     "store_rounded_down": FindingKind("instruction_limits", BROKEN_RULE, "strict"),
     "copy_loses_data": FindingKind("instruction_limits", WRONG_RESULT),
+    "part_of_an_element": FindingKind("instruction_limits", BROKEN_RULE, "strict"),
     "empty_transfer": FindingKind("instruction_limits", BROKEN_RULE, "strict"),
     "equal_broadcast": FindingKind("instruction_limits", BROKEN_RULE, "strict"),
     "queue_exhausted": FindingKind("queues_balanced", WRONG_RESULT),

@@ -102,7 +102,8 @@ def find_reference(bench: Bench, call: Call, rows: InputRows, kept: Sequence[int
         if (wrong := reference.mismatch(tiling, outcome.outputs)) and not wrong.only_special:
             why = _NOT_ELEMENTWISE
         elif not outcome.reply.has("ub_write_oob", "gm_read_oob", "write_race"):
-            return _unless_constant(reference)
+            # A kernel that reads no input has no offset to get wrong, and one value everywhere is all that it can give.
+            return _unless_constant(reference) if outcome.reply.end.get("read") else reference
         else:
             consistent = consistent or reference
     reference_or_none = consistent or (_row_by_row(bench, call, rows, kept) if why == _NOT_ELEMENTWISE else None)

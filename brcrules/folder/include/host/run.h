@@ -67,6 +67,13 @@ inline bool InferShapes(const Implementation& implementation, Node& node)
     return true;
 }
 
+#ifdef BRC_NATIVE
+// Fills the stack below the caller with junk. Earlier calls have left the same values there in every run.
+void SoilStack();
+#else
+inline void SoilStack() {}
+#endif
+
 inline Outcome Tile(const Implementation& implementation, Node& node)
 {
     gert::TilingParseContext parsing(&node);
@@ -74,6 +81,7 @@ inline Outcome Tile(const Implementation& implementation, Node& node)
         return Outcome::kParseRefused;
     }
     gert::TilingContext tiling(&node);
+    SoilStack();
     return implementation.tiling(&tiling) == ge::GRAPH_SUCCESS ? Outcome::kPlanned : Outcome::kTilingRefused;
 }
 

@@ -9,6 +9,7 @@
 #include "copies.h"
 #include "language.h"
 #include "numbers.h"
+#include "operators.h"
 #include "pipes.h"
 #include "rearranging.h"
 #include "reductions.h"

@@ -69,8 +69,14 @@ using std::is_base_of, std::is_base_of_v, std::is_convertible, std::is_convertib
 using std::is_floating_point, std::is_floating_point_v, std::is_integral, std::is_integral_v;
 using std::remove_pointer, std::remove_pointer_t, std::remove_reference, std::remove_reference_t;
 
+using std::is_arithmetic, std::is_const, std::is_pointer, std::is_signed, std::is_unsigned, std::is_void;
+using std::is_arithmetic_v, std::is_const_v, std::is_pointer_v, std::is_signed_v, std::is_unsigned_v, std::is_void_v;
+
 template <typename T, typename... Others>
 inline constexpr bool is_one_of_v = (std::is_same_v<T, Others> || ...);
+
+template <typename T, typename... Others>
+struct is_one_of : std::bool_constant<is_one_of_v<T, Others...>> {};
 
 template <typename T, typename U>
 constexpr T min(T a, U b) {

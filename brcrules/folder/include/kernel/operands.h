@@ -153,4 +153,8 @@ void SetVectorMask(int32_t lanes) {
 inline void ResetMask() { SetVectorMask<void>(UINT64_MAX, UINT64_MAX); }
 }  // namespace AscendC
 
+inline void set_mask_count() { AscendC::SetMaskCount(); }
+inline void set_mask_norm() { AscendC::SetMaskNorm(); }
+inline void set_vector_mask(uint64_t high, uint64_t low) { AscendC::SetVectorMask<void>(high, low); }
+
 #endif

@@ -35,6 +35,10 @@ extern int64_t block_num;
 using namespace brc::builtins;
 
 namespace AscendC {
+namespace Std {
+using brc::builtins::abs, brc::builtins::sqrt;
+}
+
 constexpr int32_t ONE_BLK_SIZE = 32;
 constexpr int32_t ONE_BLOCK_SIZE = 32;
 constexpr int32_t ONE_BYTE_BIT_SIZE = 8;
@@ -45,6 +49,12 @@ constexpr int32_t B16_DATA_NUM_PER_BLOCK = 16;
 constexpr int32_t B32_DATA_NUM_PER_BLOCK = 8;
 constexpr int32_t B16_DATA_NUM_PER_REPEAT = 128;
 constexpr int32_t B32_DATA_NUM_PER_REPEAT = 64;
+constexpr int32_t B8_DATA_NUM_PER_BLOCK = 32;
+constexpr int32_t ONE_BLK_FLOAT_NUM = 8;
+constexpr int32_t ONE_BLK_HALF_NUM = 16;
+constexpr int32_t B16_BYTE_SIZE = 2;
+constexpr int32_t B32_BYTE_SIZE = 4;
+constexpr uint64_t FULL_MASK = UINT64_MAX;
 constexpr int32_t DEFAULT_BLK_NUM = 8;
 constexpr int32_t DEFAULT_BLK_STRIDE = 1;
 constexpr int32_t DEFAULT_REPEAT_STRIDE = 8;
@@ -102,6 +112,24 @@ int64_t ScalarGetSFFValue(uint64_t value) {
 }
 
 inline int64_t ScalarCountLeadingZero(uint64_t value) { return value == 0 ? 64 : __builtin_clzll(value); }
+
+// The newer names.
+template <int bit>
+int64_t GetBitCount(uint64_t value) {
+    return ScalarGetCountOfValue<bit>(value);
+}
+template <int bit>
+int64_t GetSFFValue(uint64_t value) {
+    return ScalarGetSFFValue<bit>(value);
+}
+inline int64_t CountLeadingZero(uint64_t value) { return ScalarCountLeadingZero(value); }
+
+// What Simt::UintDiv needs in order to divide by `divisor`.
+template <typename T>
+void GetUintDivMagicAndShift(T& magic, T& shift, T divisor) {
+    shift = 64 - CountLeadingZero(divisor - 1);
+    magic = static_cast<T>((((__uint128_t{1} << shift) - divisor) << (8 * sizeof(T))) / divisor + 1);
+}
 
 template <typename T>
 struct NumericLimits {

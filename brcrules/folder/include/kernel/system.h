@@ -87,6 +87,15 @@ int64_t GetCtrlSpr() {
 inline void ICachePreLoad(int64_t /*length*/) {}
 inline void InitSocState() {}
 inline void NdDmaDci() {}
+
+template <typename T>
+T ReadGmBypassDCache(const T* address) {
+    return *address;
+}
+template <typename T>
+void WriteGmBypassDCache(T* address, T value) {
+    *address = value;
+}
 }  // namespace AscendC
 
 inline int64_t get_block_idx() { return AscendC::GetBlockIdx(); }

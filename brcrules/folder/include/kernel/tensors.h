@@ -11,6 +11,13 @@ using QuePosition = TPosition;
 enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
 enum class CacheMode : uint8_t { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_LAST, CACHE_MODE_PERSISTENT };
 enum class CacheRwMode : uint8_t { READ = 1, WRITE, RW };
+enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC };
+
+// No modelled call goes by a tensor's shape, so this is taken and dropped.
+struct ShapeInfo {
+    template <typename... Arguments>
+    ShapeInfo(const Arguments&... /*arguments*/) {}
+};
 }  // namespace AscendC
 
 namespace brc {
@@ -33,6 +40,13 @@ struct Global {
     uint8_t elementBytes;
 };
 
+// `a + b` and its kin, which are worked out when they are assigned to a tensor. operators.h makes them.
+struct Pending {
+    Local a;
+    Local b;
+    void (*assign)(const Local& dst, const Local& a, const Local& b);
+};
+
 void PlaceTensor(Local& tensor, AscendC::TPosition position, uint32_t address, uint32_t bytes);
 void* UbPointer(const Local& tensor);
 void* UbElement(const Local& tensor, uint32_t index, bool writes);
@@ -49,6 +63,11 @@ public:
     LocalTensor() : brc::Local{0, 0, brc::noBuffer, brc::typeOf<T>, sizeof(T)} {}
     LocalTensor(TPosition position, uint32_t address, uint32_t elements) : LocalTensor() {
         brc::PlaceTensor(*this, position, address, elements * sizeof(T));
+    }
+
+    LocalTensor& operator=(const brc::Pending& pending) {
+        pending.assign(*this, pending.a, pending.b);
+        return *this;
     }
 
     T GetValue(uint32_t index) const { return *static_cast<T*>(brc::UbElement(*this, index, false)); }
@@ -80,6 +99,12 @@ public:
     uint32_t GetLength() const { return viewBytes; }
     void SetSize(uint32_t elements) { viewBytes = elements * sizeof(T); }
     void SetBufferLen(uint32_t bytes) { viewBytes = bytes; }
+    void SetShapeInfo(const ShapeInfo& /*shape*/) {}
+
+    template <typename U>
+    void SetAddrWithOffset(const LocalTensor<U>& other, uint32_t index) {
+        *this = other[index].template ReinterpretCast<T>();
+    }
 
     // The device returns an integer, which kernels cast to a pointer.
     uint64_t GetPhyAddr(uint32_t index = 0) const { return reinterpret_cast<uint64_t>(brc::UbPointer((*this)[index])); }
@@ -136,6 +161,7 @@ public:
 
     template <CacheRwMode = CacheRwMode::RW>
     void SetL2CacheHint(CacheMode /*mode*/) {}
+    void SetShapeInfo(const ShapeInfo& /*shape*/) {}
 };
 
 // Hands out the UB from its start, for kernels that use no TPipe.

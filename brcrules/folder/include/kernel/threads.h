@@ -63,6 +63,10 @@ inline half __float2half(float value) { return value; }
 inline half __float2half_rn(float value) { return value; }
 inline bfloat16_t __float2bfloat16(float value) { return value; }
 inline bfloat16_t __float2bfloat16_rn(float value) { return value; }
+inline float __int_as_float(int32_t bits) { return AscendC::GetScalarBitcodeValue<int32_t, float>(bits); }
+inline float __uint_as_float(uint32_t bits) { return AscendC::GetScalarBitcodeValue<uint32_t, float>(bits); }
+inline int32_t __float_as_int(float value) { return AscendC::GetScalarBitcodeValue<float, int32_t>(value); }
+inline uint32_t __float_as_uint(float value) { return AscendC::GetScalarBitcodeValue<float, uint32_t>(value); }
 inline uint32_t __umulhi(uint32_t a, uint32_t b) { return (uint64_t{a} * b) >> 32U; }
 
 namespace AscendC::Simt {

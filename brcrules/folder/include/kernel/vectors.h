@@ -69,6 +69,17 @@ BRC_CALL(void Swish(const brc::Local& dst, const brc::Local& src, uint32_t count
     brc::Lanewise(brc::Op::SwiGLU, dst, 1, src, beta, count);
 })
 
+BRC_CALL(void SinCos(const brc::Local& sines, const brc::Local& cosines, const brc::Local& src, BRC_COUNT) {
+    brc::Lanewise(brc::Op::Sin, sines, src, {}, {}, BRC_COUNTED);
+    brc::Lanewise(brc::Op::Cos, cosines, src, {}, {}, BRC_COUNTED);
+})
+
+template <typename T, typename U, bool reusesSource = false>
+void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, U scalar, const LocalTensor<uint8_t>& /*scratch*/,
+          uint32_t count) {
+    brc::Lanewise(brc::Op::Axpy, dst, src, scalar, {}, count);
+}
+
 BRC_CALL(void Cast(const brc::Local& dst, const brc::Local& src, RoundMode mode, const brc::Extent& count) {
     brc::CastLanes(dst, src, mode, count);
 })

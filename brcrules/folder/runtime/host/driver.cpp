@@ -91,13 +91,6 @@ private:
     std::deque<gert::ContinuousVectorVector> tables_;
 };
 
-__attribute__((noinline)) void SoilStack(int junk)
-{
-    char area[1 << 16];
-    std::memset(area, junk, sizeof area);
-    asm volatile("" : : "r"(area) : "memory");
-}
-
 // Runs the host on a stack and a heap that are full of `junk`, and at a depth that depends on it. A value that
 // was never set then differs between two runs.
 __attribute__((noinline)) void RunOnJunk(const brc::HostCall& call, brc::HostResult& result, int junk)
@@ -108,7 +101,7 @@ __attribute__((noinline)) void RunOnJunk(const brc::HostCall& call, brc::HostRes
     void (*volatile run)(const brc::HostCall&, brc::HostResult&) = brc::RunHost;
     mallopt(M_PERTURB, junk);
     heapJunk = junk;
-    SoilStack(junk);
+    brc::SoilStack();
     run(call, result);
     mallopt(M_PERTURB, 0);
     heapJunk = -1;
@@ -162,14 +155,30 @@ void Serve(const char* type, const std::string& line, long milliseconds)
 
 } // namespace
 
-// glibc leaves out M_PERTURB for a small block that was freed lately.
+__attribute__((noinline)) void brc::SoilStack()
+{
+    char area[1 << 15];
+    std::memset(area, heapJunk, sizeof area);
+    asm volatile("" : : "r"(area) : "memory");
+}
+
+// glibc leaves out M_PERTURB for a small block that was freed lately. A large one gets no junk, or a host that eats
+// memory would be so slow about it as to pass for one that hangs.
 void* operator new(size_t size)
 {
+    const bool soils = heapJunk >= 0 && size <= 1U << 20U;
+    const bool spared = heapJunk >= 0 && !soils;
+    if (spared) {
+        mallopt(M_PERTURB, 0);
+    }
     void* block = std::malloc(size == 0 ? 1 : size);
+    if (spared) {
+        mallopt(M_PERTURB, heapJunk);
+    }
     if (block == nullptr) {
         throw std::bad_alloc();
     }
-    return heapJunk < 0 ? block : std::memset(block, heapJunk, size);
+    return soils ? std::memset(block, heapJunk, size) : block;
 }
 
 void operator delete(void* block) noexcept { std::free(block); }

@@ -172,8 +172,9 @@ void CopyPadded(End dst, End src, const AscendC::DataCopyExtParams& blocks, cons
     Within("blockLen", copy.bytes, 0, machine.limits.copyBytes);
     Within("padding in bytes", std::max(copy.left, copy.right), 0, machine.limits.copyPaddingBytes);
     if (copy.bytes % size != 0) {
-        Fault({"limit"}, "DataCopyPad's blockLen is %" PRId64 ", which is not whole elements of %" PRId64 " bytes",
-              copy.bytes, size);
+        Remark({"part_of_an_element"},
+               "DataCopyPad's blockLen is %" PRId64 ", which is not whole elements of %" PRId64 " bytes", copy.bytes,
+               size);
     }
     if (MovesNothing(copy.count, copy.bytes)) {
         return;

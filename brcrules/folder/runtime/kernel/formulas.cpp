@@ -87,6 +87,19 @@ T PolynomialGelu(T a) {
     return a * (SignOf(a) * (0.5F - 0.1444F * reach * reach) + 0.5F);
 }
 
+// The derivative of log(gamma(a)): reflected to the right of 0, stepped up to 6, and then an asymptotic series.
+double GammaSlope(double a) {
+    if (a <= 0) {
+        return a == std::floor(a) ? NAN : GammaSlope(1 - a) - M_PI / std::tan(M_PI * a);
+    }
+    double sum = 0;
+    while (a < 6) {
+        sum -= 1 / a++;
+    }
+    const double small = 1 / (a * a);
+    return sum + std::log(a) - 0.5 / a - small * (1.0 / 12 - small * (1.0 / 120 - small / 252));
+}
+
 // A formula over a whole chunk. With one loop of fixed length, a lane's value cannot depend on where it lies.
 template <typename Lane>
 using Loop = void (*)(Lane* __restrict result, const Lane* a, const Lane* b, const Lane* c);

@@ -73,21 +73,72 @@ inline void GetGeluMaxMinTmpSize(const ge::Shape& shape, uint32_t /*width*/, uin
     brc::ScratchCopies(shape, sizeof(float), 3, most, least);
 }
 
-inline void GetPowerTmpBufferFactorSize(
-    bool /*baseIsTensor*/, bool /*exponentIsTensor*/, bool isInteger, uint32_t width, uint32_t& copies,
-    uint32_t& extraBytes)
+inline uint32_t GetGeluMaxTmpSize(const ge::Shape& shape, uint32_t width)
 {
-    if (platform_ascendc::PlatformAscendCManager::GetInstance()->GetCurNpuArch() != NpuArch::DAV_3510) {
-        brc::NotModelled("AscendC::GetPowerTmpBufferFactorSize on this chip");
-    }
-    copies = isInteger ? 0 : width == sizeof(float) ? 3 : 6;
+    uint32_t most = 0;
+    uint32_t least = 0;
+    GetGeluMaxMinTmpSize(shape, width, most, least);
+    return most;
+}
+
+inline uint32_t GetGeluMinTmpSize(const ge::Shape& /*shape*/, uint32_t width)
+{
+    return GetGeluMaxTmpSize(ge::Shape({1}), width);
+}
+
+inline void GetSwishTmpSize(const ge::Shape& shape, uint32_t width, bool reused, uint32_t& most, uint32_t& least)
+{
+    GetSiluTmpSize(shape, width, reused, most, least);
+}
+
+inline void GetExpTmpBufferFactorSize(uint32_t width, uint32_t& copies, uint32_t& extraBytes)
+{
+    copies = width == sizeof(float) ? 3 : 8;
     extraBytes = 0;
 }
 
-BRC_NOT_MODELLED(GetGeluMaxTmpSize)
-BRC_NOT_MODELLED(GetGeluMinTmpSize)
-BRC_NOT_MODELLED(GetPowerMaxMinTmpSize)
-BRC_NOT_MODELLED(GetSwishTmpSize)
+inline void GetPowerTmpBufferFactorSize(
+    bool baseIsTensor, bool exponentIsTensor, bool isInteger, uint32_t width, uint32_t& copies, uint32_t& extraBytes)
+{
+    const NpuArch arch = platform_ascendc::PlatformAscendCManager::GetInstance()->GetCurNpuArch();
+    const uint32_t forScalar = baseIsTensor && exponentIsTensor ? 0 : 1;
+    const bool isOn950 = arch == NpuArch::DAV_3510;
+    if (!isOn950 && arch != NpuArch::DAV_2201) {
+        brc::NotModelled("the scratch space of Power on this chip");
+    }
+    extraBytes = isOn950 || isInteger ? 0 : 256;
+    if (isInteger) {
+        copies = isOn950 ? 0 : 6 + forScalar;
+    } else if (width == sizeof(float)) {
+        copies = isOn950 ? 3 : 4 + forScalar;
+    } else {
+        copies = isOn950 ? 6 : 14;
+    }
+}
+
+// The shape [1] stands for a scalar.
+inline void GetPowerMaxMinTmpSize(
+    const ge::Shape& base, const ge::Shape& exponent, bool isInteger, uint32_t width, bool /*reused*/, uint32_t& most,
+    uint32_t& least)
+{
+    const auto isTensor = [](const ge::Shape& shape) { return shape.GetDimNum() != 1 || shape.GetDim(0) != 1; };
+    uint32_t copies = 0;
+    uint32_t extraBytes = 0;
+    GetPowerTmpBufferFactorSize(isTensor(base), isTensor(exponent), isInteger, width, copies, extraBytes);
+    const auto bytes = static_cast<uint32_t>((isTensor(base) ? base : exponent).GetShapeSize()) * width;
+    const bool isOn950 = platform_ascendc::PlatformAscendCManager::GetInstance()->GetCurNpuArch() == NpuArch::DAV_3510;
+    const uint32_t leastBytes = isOn950 ? bytes : 64 * width;
+    most = copies * std::max(bytes, leastBytes) + extraBytes;
+    least = copies * leastBytes + extraBytes;
+}
+
+inline bool GetExpMaxMinTmpSize(const ge::Shape& shape, uint32_t width, bool reused, uint32_t& most, uint32_t& least)
+{
+    const uint32_t ofFloat = reused ? 2 : 3;
+    brc::ScratchCopies(shape, sizeof(float), width == sizeof(float) ? ofFloat : 4, most, least);
+    return true;
+}
+
 BRC_SCRATCH_SIZES(Acos)
 BRC_SCRATCH_SIZES(Acosh)
 BRC_SCRATCH_SIZES(Asin)
@@ -102,7 +153,6 @@ BRC_SCRATCH_SIZES(Cosh)
 BRC_SCRATCH_SIZES(CumSum)
 BRC_SCRATCH_SIZES(Digamma)
 BRC_SCRATCH_SIZES(Erfc)
-BRC_SCRATCH_SIZES(Exp)
 BRC_SCRATCH_SIZES(Floor)
 BRC_SCRATCH_SIZES(Frac)
 BRC_SCRATCH_SIZES(GeGLU)
