@@ -138,7 +138,7 @@ def build(
 
 
 def build_host(folder: Folder, own: Sequence[Path], extra: Sequence[str] = ()) -> tuple[list[Path], Path]:
-    """The program that runs a host, and all of its sources. What the operator leaves undefined, its repository may have."""
+    """All of a host's sources, and its program. What the operator leaves undefined, its repository may have."""
     sources = [*own, *library_sources(folder, own)]
     while True:
         try:

@@ -66,7 +66,8 @@ TILER = """
             case 20: context->SetTilingKey(GET_TPL_TILING_KEY(ge::DT_FLOAT16, n, true)); break;
             case 21: {
                 Outer outer;
-                uint16_t parts[] = {Ops::Base::fp16_t(-1.5F).val, Ops::Base::fp16_t(6e-8F).val, Ops::Base::bfloat16(1.0F).value};
+                using namespace Ops::Base;
+                uint16_t parts[] = {fp16_t(-1.5F).val, fp16_t(6e-8F).val, bfloat16(1.0F).value};
                 outer.inner.set_small(Ops::Base::CeilDiv(-n, 2));
                 outer.set_scale(Ops::Base::fp16_t(0.1F));
                 outer.set_parts(parts);

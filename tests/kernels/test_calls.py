@@ -15,7 +15,8 @@ GALLERY = """
     constexpr int N = 256;
     TBuf<> buffers[5];
     for (auto& buffer : buffers) pipe.InitBuffer(buffer, N * 8);
-    LocalTensor<T> a = buffers[0].Get<T>(N), b = buffers[1].Get<T>(N), c = buffers[2].Get<T>(N), w = buffers[3].Get<T>();
+    LocalTensor<T> a = buffers[0].Get<T>(N), b = buffers[1].Get<T>(N), c = buffers[2].Get<T>(N);
+    LocalTensor<T> w = buffers[3].Get<T>();
     LocalTensor<uint8_t> bits = buffers[4].Get<uint8_t>();
     LocalTensor<int32_t> whole = buffers[4].Get<int32_t>();
     DataCopy(a, x, N);
@@ -31,7 +32,8 @@ GALLERY = """
 BEFORE = """
 constexpr SinConfig reduced{SinAlgo::RADIAN_REDUCTION};
 constexpr NdDmaConfig nearest{true};
-constexpr Reg::CastTrait toEven{Reg::RegLayout::ZERO, Reg::SatMode::SAT, Reg::MaskMergeMode::ZEROING, RoundMode::CAST_RINT};
+constexpr Reg::CastTrait toEven{
+    Reg::RegLayout::ZERO, Reg::SatMode::SAT, Reg::MaskMergeMode::ZEROING, RoundMode::CAST_RINT};
 #define REGISTERS(count, ...) __VEC_SCOPE__ { Reg::RegTensor<T> u, v; Reg::MaskReg on, picked; uint32_t left = count; \\
     for (int at = 0; left > 0; at += 64) { on = Reg::UpdateMask<T>(left); Reg::LoadAlign(u, pa + at); \\
     Reg::LoadAlign(v, pb + at); __VA_ARGS__; Reg::StoreAlign(pc + at, u, on); } }
@@ -91,9 +93,8 @@ FLOAT32 = {
     "Add(c, a, b, 10, 3, {1, 1, 1, 8, 8, 8})": lambda a, b: np.where((INDEX % 64 < 10) & (INDEX < 192), a + b, a),
     "Adds(c, b, 1, alternate, 4, {1, 1, 8, 8})": lambda a, b: np.where(INDEX % 2 == 0, b + 1, a),
     "Add(c, a, b, 64, 4, {1, 1, 0, 8, 8, 1})": lambda a, b: a + b[INDEX // 64 * 8 + INDEX % 8],
-    "SetMaskCount(); SetVectorMask<T, MaskMode::COUNTER>(70); Abs<T, false>(c, b, MASK_PLACEHOLDER, 1, {})": lambda a, b: (
-        first(abs(b[:70]), a)
-    ),
+    """SetMaskCount(); SetVectorMask<T, MaskMode::COUNTER>(70);
+        Abs<T, false>(c, b, MASK_PLACEHOLDER, 1, {})""": lambda a, b: first(abs(b[:70]), a),
     "CompareScalar(bits, a, 1, CMPMODE::GE, 64); Select(c, bits, a, b, SELMODE::VSEL_CMPMASK_SPR, N)": lambda a, b: (
         np.where((a >= 1)[INDEX % 64], a, b)
     ),
@@ -128,9 +129,8 @@ FLOAT32 = {
     ),
     "DataCopyPad(c, y, {1, 20, 0, 0, 0}, {false, 0, 0, 0})": lambda a, b: first([*b[:5], b[0], b[0], b[0]], a),
     "DataCopyPad<T, PaddingMode::Compact>(c, y, {8, 12, -12, 0, 0}, {})": lambda a, b: first(np.tile(b[:3], 8), a),
-    "SetLoopModePara({2, 2, 64, 32, 0, 64}, DataCopyMVType::OUT_TO_UB); DataCopyPad(c, y, {1, 32, 0, 0, 0}, {})": lambda a, b: (
-        first(np.tile(np.r_[b[:8], b[16:24]], 2), a)
-    ),
+    """SetLoopModePara({2, 2, 64, 32, 0, 64}, DataCopyMVType::OUT_TO_UB);
+        DataCopyPad(c, y, {1, 32, 0, 0, 0}, {})""": lambda a, b: first(np.tile(np.r_[b[:8], b[16:24]], 2), a),
     "DataCopy<T, 2>(c, y, {{{1, 4}, {8, 1}, {4, 8}, {}, {}}, 0})": lambda a, b: first(rows_of(b, 8, 4).T, a),
     "DataCopy<T, 2>(c, y, {{{1, 3}, {1, 6}, {3, 2}, {1, 0}, {2, 1}}, 9})": lambda a, b: first(
         np.pad(rows_of(b, 2, 3), ((0, 1), (1, 2)), constant_values=9), a
@@ -143,14 +143,12 @@ FLOAT32 = {
     "REGISTERS(N, Reg::Compare<T, CMPMODE::LT>(picked, u, v, on); Reg::Select(u, u, v, picked))": lambda a, b: np.where(
         a < b, a, b
     ),
-    "REGISTERS(N, Reg::Compares<T, CMPMODE::GT>(picked, v, 1, on); Reg::Not(picked, picked, on); Reg::Neg(u, v, picked))": (
-        lambda a, b: np.where(b > 1, 0, -b)
-    ),
+    """REGISTERS(N, Reg::Compares<T, CMPMODE::GT>(picked, v, 1, on); Reg::Not(picked, picked, on);
+        Reg::Neg(u, v, picked))""": (lambda a, b: np.where(b > 1, 0, -b)),
     """REGISTERS(N, Reg::RegTensor<half> h; Reg::Cast<half, T, toEven>(h, v, on); half* packed = (half*)w.GetPhyAddr();
         Reg::StoreAlign<half, Reg::StoreDist::DIST_PACK_B32>(packed, h, on); Reg::Duplicate(h, 0);
-        Reg::LoadAlign<half, Reg::LoadDist::DIST_UNPACK_B16>(h, packed); Reg::Cast<T, half, toEven>(u, h, on))""": lambda a, b: (
-        b
-    ),
+        Reg::LoadAlign<half, Reg::LoadDist::DIST_UNPACK_B16>(h, packed);
+        Reg::Cast<T, half, toEven>(u, h, on))""": lambda a, b: b,
     "REGISTERS(N, Reg::LoadAlign<T, Reg::LoadDist::DIST_BRC_B32>(u, pb + 3))": lambda a, b: np.full(N, b[3]),
     "asc_vf_call<Halve>(dim3(96), pc, pb)": lambda a, b: b / 2,
 }
