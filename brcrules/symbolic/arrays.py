@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
+from collections import deque
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, reduce
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,9 +19,10 @@ from .terms import Term
 Array: TypeAlias = Any
 Compute = Callable[..., Array]
 
-_SIGNED = [(np.iinfo(kind).max, np.dtype(kind)) for kind in (np.int8, np.int16, np.int32, np.int64)]
+_BY_BITS = [np.min_scalar_type(-(1 << bits)) for bits in range(64)]  # the narrowest signed dtype for so many
 _EXACT = np.dtype(object)  # Python's own integers
 _JOINS = {"and": np.logical_and, "or": np.logical_or}
+_MOST_PASSING = 200
 _SEARCH_CELLS = 1 << 16  # rows times passes that a search tries at once
 
 
@@ -45,8 +48,8 @@ def widened(values: Array) -> Array:
 
 def dtype_for(*ranges: Range) -> np.dtype[Any]:
     """The narrowest dtype that holds these ranges and their negatives."""
-    most = max(max(-low, high) for low, high in ranges)
-    return next((kind for limit, kind in _SIGNED if most <= limit), _EXACT)
+    most = max([max(-low, high) for low, high in ranges])
+    return _BY_BITS[bits] if (bits := int(most).bit_length()) < 64 else _EXACT
 
 
 class Program:
@@ -115,22 +118,39 @@ class Program:
 
 
 class Values:
-    """Terms on one set of cases. Every value is kept, so a further term costs only what is new in it."""
+    """Terms on one set of cases. Values are kept, so a further term costs only what is new in it.
 
-    def __init__(self, given: Mapping[Term, Any]) -> None:
-        self._known = dict(given)
+    The values of numbers whose ids are above `newest` are kept only for a while.
+    """
+
+    def __init__(self, given: Mapping[Term, Any], newest: float = math.inf) -> None:
+        self._known, self._newest = dict(given), newest
+        self._passing: deque[Term] = deque()
 
     def extended(self, given: Mapping[Term, Any]) -> Values:
         """The same cases, with values for further unknowns."""
         return Values({**self._known, **given})
 
     def of(self, root: Any) -> Array:
-        if isinstance(root, Term) and root in self._known:
-            return self._known[root]
-        new = [term for term, operands in _ordered([root], self._known) if operands is not None]
-        *values, result = Program([*new, root], self._known).run(self._known)
-        self._known.update(zip(new, values))
-        return result
+        if not isinstance(root, Term):
+            return _stored(root, root)
+        if root not in self._known:
+            while len(self._passing) > _MOST_PASSING:
+                del self._known[self._passing.popleft()]
+            with np.errstate(all="ignore"):
+                for term, operands in _ordered([root], self._known):
+                    if operands is not None:
+                        self._known[term] = self._computed(term, operands)
+                        if term.id > self._newest and not term.is_bool:
+                            self._passing.append(term)
+        return self._known[root]
+
+    def _computed(self, term: Term, operands: Sequence[Any]) -> Array:
+        values = [_stored(a, self._known[a] if isinstance(a, Term) else a) for a in operands]
+        if term.op in _JOINS:
+            return reduce(_JOINS[term.op], values) if values else np.asarray(term.op == "and")
+        compute = _ArraySearch(term, operands, limits.EXPANSION_STEPS) if term.op == "search" else _compute(term)
+        return compute(*values)
 
 
 def _ordered(roots: Sequence[Any], inputs: Collection[Term]) -> Iterable[tuple[Term, Sequence[Any] | None]]:

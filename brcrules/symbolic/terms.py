@@ -52,13 +52,34 @@ class Term:
 Int: TypeAlias = "int | Term"
 Bool: TypeAlias = "bool | Term"
 
-_terms: weakref.WeakValueDictionary[tuple[str, tuple[Any, ...]], Term] = weakref.WeakValueDictionary()
+# A `WeakValueDictionary` would do, but its methods are written in Python and took a tenth of all the time.
+_terms: dict[tuple[str, tuple[Any, ...]], weakref.ref[Term]] = {}
+_LEAST_SWEPT = _sweep_at = 1 << 16
 _ids = itertools.count()
 _bits: dict[object, int] = {}  # of each unknown, by its name
+_TRUTH_VALUES = frozenset((0, 1))
+
+
+def _existing(op: str, args: tuple[Any, ...]) -> Term | None:
+    reference = _terms.get((op, args))
+    return reference() if reference else None
+
+
+def _sweep() -> None:
+    """Forget the terms that are gone. The newest go first, because an entry keeps its term's operands alive."""
+    global _sweep_at
+    keys = list(_terms)
+    while keys:
+        if _terms[key := keys.pop()]() is None:
+            del _terms[key]
+    _sweep_at = max(_LEAST_SWEPT, 2 * len(_terms))
 
 
 def _new(op: str, args: tuple[Any, ...], lo: int, hi: int, values: Any = None, axes: Any = None) -> Term:
-    term = _terms[op, args] = Term()
+    if len(_terms) > _sweep_at:
+        _sweep()
+    term = Term()
+    _terms[op, args] = weakref.ref(term)
     if values is None and hi - lo < FEW:
         values = frozenset(range(lo, hi + 1))
     term.op, term.args, term.id, term.is_bool = op, args, next(_ids), False
@@ -71,11 +92,16 @@ def _new(op: str, args: tuple[Any, ...], lo: int, hi: int, values: Any = None, a
     return term
 
 
+def next_id() -> int:
+    """Above the id of every term so far, and below those to come."""
+    return next(_ids)
+
+
 def condition(op: str, *args: Any) -> Term:
     """A condition exactly as given, with no folding."""
-    term = _terms.get((op, args))
+    term = _existing(op, args)
     if term is None:
-        term = _new(op, args, 0, 1)
+        term = _new(op, args, 0, 1, _TRUTH_VALUES)
         term.is_bool = True
     return term
 
@@ -84,13 +110,13 @@ def var(name: str, lo: int, hi: int, axis: int | None = None) -> Int:
     """An unknown integer. With `axis`, it is that output extent, and `hi` also bounds the product of them all."""
     if lo == hi:
         return lo
-    known = _terms.get(("var", args := (name, lo, hi, axis)))
+    known = _existing("var", args := (name, lo, hi, axis))
     return known if known is not None else _new("var", args, lo, hi, None, None if axis is None else (1 << axis, hi))
 
 
 def local(name: str, hi: int) -> Term:
     """An unknown from 0 that takes many values within one case, as the counter of a loop does."""
-    known = _terms.get(("var", args := (name, 0, hi, "local")))
+    known = _existing("var", args := (name, 0, hi, "local"))
     if known is None:
         known = _new("var", args, 0, hi)
         known.unknowns |= LOCAL
@@ -107,7 +133,7 @@ def depends_on(x: Any, unknown: Term) -> bool:
 
 def stand_in(name: str, lo: int, hi: int, axes: Axes | None) -> Term:
     """An unknown that stands for some term, of which it keeps only the bounds."""
-    known = _terms.get(("var", args := (name, lo, hi, axes)))
+    known = _existing("var", args := (name, lo, hi, axes))
     return known if known is not None else _new("var", args, lo, hi, None, axes)
 
 
@@ -165,7 +191,7 @@ def _binary(op: str, shortcut: Callable[[Any, Any], Int | None]) -> Callable[[In
     def build(a: Int, b: Int) -> Int:
         if not isinstance(a, Term) and not isinstance(b, Term):
             return apply(a, b)
-        if (known := _terms.get((op, (a, b)))) is not None:
+        if (known := _existing(op, (a, b))) is not None:
             return known
         if (short := shortcut(a, b)) is not None:
             return short
@@ -279,9 +305,12 @@ def _junction(op: str, neutral: bool) -> Callable[..., Bool]:
                 kept[clause] = None
         if len(kept) < 2:
             return next(iter(kept), neutral)
-        if any(clause.op == "not" and clause.args[0] in kept for clause in kept):
-            return not neutral
-        return condition(op, *kept)
+        if (known := _existing(op, args := tuple(kept))) is not None:
+            return known
+        for clause in args:
+            if clause.op == "not" and clause.args[0] in kept:
+                return not neutral
+        return condition(op, *args)
 
     return build
 
@@ -307,7 +336,7 @@ def ite(c: Bool, a: Any, b: Any) -> Any:
         return or_(and_(c, a), and_(not_(c), b))
     if c.op == "not":
         c, a, b = c.args[0], b, a
-    if (known := _terms.get(("ite", (c, a, b)))) is not None:
+    if (known := _existing("ite", (c, a, b))) is not None:
         return known
     (a_lo, a_hi), (b_lo, b_hi), left, right = bounds(a), bounds(b), values(a), values(b)
     return _integer("ite", (c, a, b), (min(a_lo, b_lo), max(a_hi, b_hi)), left | right if left and right else None)
@@ -319,7 +348,7 @@ def search(count: Int, index: Term, stop: Bool) -> Int:
         return 0
     if stop is False:
         return count
-    known = _terms.get(("search", args := (count, index, stop)))
+    known = _existing("search", args := (count, index, stop))
     return known if known is not None else _new("search", args, 0, bounds(count)[1])
 
 
