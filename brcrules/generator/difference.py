@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import lru_cache
 from typing import Any
@@ -11,10 +11,11 @@ import networkx as nx
 
 from ..errors import BrcError
 from ..evaluate.host import Evaluation
+from ..language.graph import Node
 from ..language.pack import Pack
 from ..language.syntax import Expr
 from ..language.trace import OVERFLOW
-from ..language.values import Action, Constant, Element, Instruction, Pick, Slot, Tensor, differ
+from ..language.values import Action, Constant, Element, Instruction, Pick, Slot, Tensor, as_bool, differ
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool, Term
 from .mutation import Mutant
@@ -37,7 +38,7 @@ def infections(original: Original, mutant: Mutant) -> list[tuple[Bool, Bool]]:
     A case that meets no pair runs exactly as in the pack. That is far cheaper to tell than whether it kills.
     """
     if mutant.slip is None:
-        return _decided_by(original, mutant.rule)
+        return _decided_by(original, mutant)
     found: list[tuple[Bool, Bool]] = []
     formula, part = mutant.slip
     for reading in original.notes.readings[formula[0]].values():
@@ -54,7 +55,8 @@ def _changed(reading: FormulaReading, versions: tuple[Expr, Expr]) -> Bool:
     if reading.searching:  # the formula speaks of one pass of a search, which no case names
         return True
     try:
-        (old, old_errors), (new, new_errors) = map(reading.result, versions)
+        shared = [result for result in map(reading.in_every_form, versions) if result] if reading.pins else []
+        (old, old_errors), (new, new_errors) = shared if len(shared) == 2 else map(reading.result, versions)
     except BrcError:
         return True
     errors = [broken for broken in (*old_errors, *new_errors) if (broken in old_errors) != (broken in new_errors)]
@@ -75,12 +77,30 @@ def unlike(a: Any, b: Any, ignored: Collection[str] = ("expr",)) -> Bool:
     return a is None or b is None or differ(a, b)
 
 
-def _decided_by(original: Original, rule: str) -> list[tuple[Bool, Bool]]:
-    """A rule that is left out, or tried later, matters only where it fires or where its test fails."""
+def _decided_by(original: Original, mutant: Mutant) -> list[tuple[Bool, Bool]]:
+    """A rule that is left out matters only where it fires, or where its test fails a check."""
+    rules = [original.pack.nodes[key] for key in (mutant.rule, mutant.passed_by) if key]
+    tests = [rule.decl.when for rule in rules if rule.decl.when is not None]
+    if len(tests) == 2:
+        found = [(r.where, _order_matters(r, tests, rules)) for r in original.notes.readings[tests[0]].values()]
+        return [(where, matters) for where, matters in found if matters is not False]
     runs = [original.host, *(step.trace for step in original.steps)]
-    found = [attempt.fires for run in runs for attempt in run.attempts if attempt.node.key == rule]
-    found += [check.broken for run in runs for check in run.errors if check.node == rule]
-    return [(where, True) for where in found if where is not False]
+    places = [attempt.fires for run in runs for attempt in run.attempts if attempt.node.key == mutant.rule]
+    places += [check.broken for run in runs for check in run.errors if check.node == mutant.rule]
+    return [(where, True) for where in places if where is not False]
+
+
+def _order_matters(reading: FormulaReading, tests: Sequence[Expr], rules: Sequence[Node]) -> Bool:
+    """Where two rules would both fire and give different values, or where the test of either fails a check."""
+    try:
+        (first, first_errors), (second, second_errors) = map(reading.result, tests)
+    except BrcError:
+        return True
+    if first is None or second is None:
+        return True
+    both = T.and_(as_bool(first), as_bool(second))
+    both = both is not False and T.and_(both, _changed(reading, (rules[0].expr, rules[1].expr)))
+    return T.or_(both, *first_errors, *second_errors)
 
 
 def plan_difference(original: Original, mutant: Mutant, whole: bool = True, never: Never | None = None) -> Difference:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -66,7 +66,7 @@ class CaseSet:
 
     def __init__(self, original: Original, probes: Probes, given: Mapping[Term, Array], count: int) -> None:
         self.original, self._count = original, count
-        self._values = Values(probes.added(given))
+        self._values = Values(probes.added(given), original.newest)  # what is newer belongs to one mutant
         self._seen: dict[Term, bool] = {}
 
     def anywhere(self, condition: Bool) -> bool:
@@ -112,14 +112,15 @@ class Judge:
     def bench(self, given: Mapping[Term, Array], count: int) -> CaseSet:
         return CaseSet(self.original, self.probes, given, count)
 
-    def hits(self, given: Mapping[Term, Array], count: int) -> dict[Target, Array]:
-        """For each target that can be reached in this frame, whether each case does."""
+    def hits(self, given: Mapping[Term, Array], count: int, besides: Container[Target] = ()) -> dict[Target, Array]:
+        """For each target that can be reached in this frame, whether each case does. `besides` may be left out."""
         new = {t: test for t, test in self.tests.items() if test is not False and self._compiled.get(t) is not test}
         if new:
             self._compiled |= new
             self._programs.append((list(new), Program(list(new.values()))))
         probed = self.probes.added(given)
-        return {t: row for targets, program in self._programs for t, row in zip(targets, _rows(program, probed, count))}
+        wanted = [(targets, program) for targets, program in self._programs if not all(t in besides for t in targets)]
+        return {t: row for targets, program in wanted for t, row in zip(targets, _rows(program, probed, count))}
 
     @cached_property
     def _traits(self) -> Program:

@@ -52,6 +52,7 @@ class Mutant:
     target: Target
     slip: Slip | None = None
     rule: str = ""  # or else the rule that is left out or tried later
+    passed_by: str = ""  # the rule that is then tried before it
 
     @property
     def key(self) -> str:
@@ -79,6 +80,7 @@ class _Edit(NamedTuple):
     node: Node
     slip: Slip | None = None
     rule: str = ""
+    passed_by: str = ""
 
 
 def mutants(pack: Pack, kernels: bool = False) -> Iterator[tuple[str, Pack]]:
@@ -100,7 +102,7 @@ def mutants_of(pack: Pack, kernels: bool = False) -> Iterator[Mutant]:
             target = Target(MUTANT if node.key in planning else KERNEL_MUTANT, edit.change, "", str(edit.place))
             if target not in seen:
                 seen.add(target)
-                yield Mutant(pack, edit.node, target, edit.slip, edit.rule)
+                yield Mutant(pack, edit.node, target, edit.slip, edit.rule, edit.passed_by)
 
 
 def _reordered(pack: Pack, node: Node) -> Iterator[_Edit]:
@@ -115,7 +117,7 @@ def _reordered(pack: Pack, node: Node) -> Iterator[_Edit]:
         if k + 2 < len(rules):
             swapped = replace(node, parts=(*rules[:k], rules[k + 1], rules[k], *rules[k + 2 :]))
             change = f"the rule `{rule.name}` is tried after `{pack.nodes[rules[k + 1]].name}`"
-            yield _Edit(rule.decl.span, change, swapped, rule=rule.key)
+            yield _Edit(rule.decl.span, change, swapped, rule=rule.key, passed_by=rules[k + 1])
 
 
 class _Slips:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import copy
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from ..batch.compiled import status_of
 from ..evaluate.frame import Frame
@@ -18,7 +17,7 @@ from ..evaluate.step import Step, evaluate_step, kernels_of
 from ..language.graph import Node
 from ..language.pack import Pack
 from ..language.syntax import Expr
-from ..language.trace import Claim, Guard, NoValue
+from ..language.trace import Claim, Guard, NeedsValue, NoValue
 from ..language.values import Slot, Tensor, Value
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool, Term
@@ -27,6 +26,9 @@ from .tables import Tables
 # A kernel is evaluated once for all of these cores and steps.
 CORE, STEP = T.var("probe.core", 0, (1 << 16) - 1), T.var("probe.step", 0, (1 << 32) - 1)
 _LONG = 1024
+
+# A formula's value, if it has one, and the checks that it can fail, each under the condition for that.
+Result: TypeAlias = "tuple[Value | None, dict[Bool, str]]"
 
 
 class InRegion(Evaluation):
@@ -59,27 +61,55 @@ class FormulaReading:
     local: Locals
     pins: dict[Term, int]
     searching: bool
+    shared: dict[object, Result | None]  # by all the readings in one frame
     guards: dict[Guard, None] = field(default_factory=dict)
-    _results: dict[Expr, tuple[Value | None, dict[Bool, str]]] = field(default_factory=dict)
+    _results: dict[Expr, Result] = field(default_factory=dict)
 
     @cached_property
     def where(self) -> Bool:
         return T.or_(*(T.and_(*guard) for guard in self.guards))
 
-    def result(self, formula: Expr) -> tuple[Value | None, dict[Bool, str]]:
+    def result(self, formula: Expr) -> Result:
         """What a formula would give in this place, and where it would fail which check. Nothing is recorded."""
         if formula not in self._results:
-            run = copy.copy(self.run)
-            run.observer, run.leaves_to_caller = None, lambda _: False
-            run.checks, run.hints, run.tried, run.steps, run.searching = [], [], {}, 0, []
-            # With no guard, one evaluation serves for all of them, and gives the same terms in every frame.
-            run.guard, run.pins = (), dict(self.pins)
-            try:
-                value: Value | None = run.each_way(lambda: run.eval(formula, self.local))
-            except NoValue:
-                value = None
-            self._results[formula] = value, {check.broken: check.name for check in run.errors}
+            self._results[formula] = self._evaluated(formula, every_form=False)
         return self._results[formula]
+
+    def in_every_form(self, formula: Expr) -> Result | None:
+        """As `result`, for all the kernel's forms in which it reads the same values. None if it needs their lists."""
+        run = self.run
+        names, keys = _read_by(run.pack, formula)
+        values = (*map(self.local.get, names), *map(run.values.get, keys), *map(run.defined.get, keys))
+        if (key := (formula, _identities(values))) not in self.shared:
+            try:
+                self.shared[key] = self._evaluated(formula, every_form=True)
+            except NeedsValue:
+                self.shared[key] = None
+        return self.shared[key]
+
+    def _evaluated(self, formula: Expr, every_form: bool) -> Result:
+        run = object.__new__(type(self.run))
+        vars(run).update(vars(self.run))
+        run.observer, run.leaves_to_caller = None, lambda need: every_form and need.shapes_list
+        run.checks, run.hints, run.tried, run.steps, run.searching = [], [], {}, 0, []
+        # With no guard, one evaluation serves for all of them, and gives the same terms in every frame.
+        run.guard, run.pins = (), {} if every_form else dict(self.pins)
+        try:
+            value: Value | None = run.each_way(lambda: run.eval(formula, self.local))
+        except NoValue:
+            value = None
+        return value, {check.broken: check.name for check in run.errors}
+
+
+@lru_cache(maxsize=1 << 14)
+def _read_by(pack: Pack, formula: Expr) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The locals and the nodes that a formula reads, itself or in the functions that it calls."""
+    parts = list(formula.walk())
+    keys = {part.value for part in parts if part.kind == "ref"}
+    for called in {part.value for part in parts if part.kind == "apply"}:
+        for inner in (expr for decl in pack.nodes[called].decl.walk() for expr in decl.exprs()):
+            keys.update(_read_by(pack, inner)[1])
+    return tuple({part.value for part in parts if part.kind == "local"}), tuple(keys)
 
 
 class _Notes:
@@ -89,6 +119,7 @@ class _Notes:
         self.formulas = _formulas_of(pack)
         self.operations: list[Operation] = []
         self.readings: defaultdict[Expr, dict[object, FormulaReading]] = defaultdict(dict)
+        self.shared: dict[object, Result | None] = {}
         self.in_kernel = False
 
     def __call__(self, run: Interpreter, expr: Expr, args: Sequence[Value], result: Value) -> None:
@@ -98,14 +129,18 @@ class _Notes:
         key = _place(run, run, local)
         readings = self.readings[formula]
         if key not in readings:
-            readings[key] = FormulaReading(run, dict(local), dict(run.pins), bool(run.searching))
+            readings[key] = FormulaReading(run, dict(local), dict(run.pins), bool(run.searching), self.shared)
         readings[key].guards[run.guard] = None
 
 
 def _place(source: Evaluation, run: Evaluation, local: Locals) -> object:
-    """What tells the readings of a formula apart. A reading keeps its locals alive, so their ids stay unique."""
-    values = tuple([(value,) if isinstance(value, int) else id(value) for value in local.values()])
-    return source, values, tuple(run.pins.items()), bool(run.searching)
+    """What tells the readings of a formula apart."""
+    return source, _identities(local.values()), tuple(run.pins.items()), bool(run.searching)
+
+
+def _identities(values: Iterable[object]) -> tuple[object, ...]:
+    """A reading keeps its locals and its evaluation alive, so the ids of their values stay unique."""
+    return tuple([(value,) if isinstance(value, int) else id(value) for value in values])
 
 
 @lru_cache(maxsize=8)
@@ -203,6 +238,7 @@ class Original:
         self.errors = dict.fromkeys(check.broken for check in host.errors)
         self.notes.in_kernel = True
         self.steps: list[Step] = [s for kernel in kernels_of(host) for s in evaluate_step(host, kernel, CORE, STEP)]
+        self.newest = T.next_id()
         host.observer = None  # whatever others evaluate later is no part of the pack's run
 
     @classmethod

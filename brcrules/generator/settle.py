@@ -22,10 +22,12 @@ from .goals import KERNEL_MUTANT, MUTANTS, Target
 from .judge import difference_of
 from .mutation import Mutant
 from .survey import Exploration, Ground
+from .targets import rule_target
 
 # Calls to the solver are counted, not timed, so that a seed gives one suite on every machine.
 _CALLS_EACH, _CALLS_IN_ALL = 400, 12_000
 _NEIGHBOURS = 200
+_MANY_RULES = 24
 
 
 @dataclass
@@ -72,12 +74,14 @@ class _Prover:
         """It knows the dead rules and the invariants that hold here, which rule out most of what is left."""
         host, bench = self.ground.region.host, self.ground.bench
         decider = Decider(setting_of(self.ground.region), self.solver)
-        for attempt in host.attempts:
-            if attempt.input is None and attempt.fires is not False and not bench.anywhere(attempt.fires):
-                guard = (*attempt.assumed, *attempt.guard)
-                dead = Obligation(attempt.node.key, guard, T.not_(attempt.test), "", Effort.FAIR, Use.PRUNE)
-                if self.solver.calls <= _CALLS_IN_ALL and decider.holds(dead):
-                    self._ruled_out.add(attempt.fires)
+        tried = [attempt for attempt in host.attempts if attempt.input is None and attempt.fires is not False]
+        if len(tried) > _MANY_RULES:  # then samples miss many a live rule, and a proof that fails costs the most
+            tried = [attempt for attempt in tried if rule_target(attempt.node, None) not in self.search.reached]
+        for attempt in (attempt for attempt in tried if not bench.anywhere(attempt.fires)):
+            guard = (*attempt.assumed, *attempt.guard)
+            dead = Obligation(attempt.node.key, guard, T.not_(attempt.test), "", Effort.FAIR, Use.PRUNE)
+            if self.solver.calls <= _CALLS_IN_ALL and decider.holds(dead):
+                self._ruled_out.add(attempt.fires)
         for claim in host.invariants:
             for part in () if bench.anywhere(claim.broken) else T.conjuncts(claim.holds):
                 decider.holds(Obligation(claim.name, (*claim.assumed, *claim.guard), part, "", Effort.FAIR, Use.LEMMA))
@@ -161,5 +165,5 @@ class _Prover:
             return False
         if target.kind in MUTANTS:
             ground.judge.watch(search.mutants[target], whole=True)
-        search.add(ground, np.concatenate([point, ground.offspring(search.rng, point, _NEIGHBOURS)], axis=1))
+        search.add_news(ground, np.concatenate([point, ground.offspring(search.rng, point, _NEIGHBOURS)], axis=1))
         return target in search.reached

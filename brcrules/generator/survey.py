@@ -36,6 +36,7 @@ _TRIES = 3  # nor is a kernel's mutant whose slip has had no effect on the trans
 _KEPT = 2  # of the smallest and of the richest cases that reach each target
 _LEAST_KEPT = 8
 _MANY_REGIONS = 12  # with more, each gets fewer samples and keeps fewer
+_MANY_TARGETS = 800
 _SPELLED_RANK = 4
 # Single cases are tried for as long as the last few have killed this many mutants between them.
 _LAST_FEW, _WORTH_GOING_ON = 4, 8
@@ -114,6 +115,8 @@ class Exploration:
         self.grounds = [Ground(*pair, self.scope, self.crowded, rank0) for pair in zip(every, originals)]
         self.mutants = {mutant.target: mutant for mutant in mutants_of(pack, kernels)}
         self.targets = list(dict.fromkeys(t for g in self.grounds for t in g.judge.tests if t.kind != EXTRA))
+        # With so many, no suite has room left for extras, and their table would be most of the memory.
+        self.has_room = len(self.targets) <= _MANY_TARGETS
         self.tell(f"sampling for {len(self.targets)} targets and {len(self.mutants)} mutants")
         self.targets += self.mutants
         self.reached: set[Target] = set()
@@ -177,8 +180,18 @@ class Exploration:
             self.reached.update(hits)
             traits = {} if self.crowded else ground.judge.traits(ground.sampler.given(points), points.shape[1])
             rows = np.concatenate([np.array(list(hits.values())), self.pairs(hits, traits)[1]])
-            kept |= _best_of_each(rows, ground.sampler.volume(points), 1 if self.crowded else _KEPT)
+            kept |= _best_of_each(
+                rows, ground.sampler.volume(points), _KEPT if self.has_room and not self.crowded else 1
+            )
         ground.points = points[:, kept]
+
+    def add_news(self, ground: Ground, points: Array) -> None:
+        """As `add`, but only for the targets that had no case. That stays quick when it is called for each of them."""
+        every = ground.judge.hits(ground.sampler.given(points), points.shape[1], besides=self.reached)
+        if hits := {target: row for target, row in every.items() if target not in self.reached and row.any()}:
+            self.reached.update(hits)
+            kept = _best_of_each(np.array(list(hits.values())), ground.sampler.volume(points), _KEPT)
+            ground.points = np.concatenate([ground.points, points[:, kept]], axis=1)
 
     def pairs(self, hits: dict[Target, Array], traits: dict[str, Array]) -> tuple[list[Target], Array]:
         """Extra targets, with their rows: each line's targets once more, with each trait, such as an element size.
@@ -190,7 +203,7 @@ class Exploration:
         lines = [
             t for t, row in hits.items() if t.place and t.kind != EXTRA and (t.kind not in MUTANTS or row.sum() > 1)
         ]
-        if not lines or not traits:
+        if not lines or not traits or not self.has_room:
             return [], np.zeros((0, size), bool)
         both = np.array([hits[target] for target in lines])[:, None] & np.array(list(traits.values()))
         line_numbers, trait_numbers = np.nonzero(both.any(axis=2))

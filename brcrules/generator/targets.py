@@ -10,6 +10,7 @@ from ..dtypes import DTYPES, SIZES
 from ..evaluate.host import Evaluation
 from ..evaluate.region import Region
 from ..evaluate.step import Step
+from ..language.graph import Node
 from ..language.printer import show
 from ..language.syntax import Expr
 from ..language.trace import CHECKS
@@ -105,7 +106,7 @@ class Sightings:
     def _outcomes(self, host: Evaluation) -> None:
         for node in self.pack.of_kind("rule"):  # also those that are never tried here
             for i in range(len(host.frame.inputs)) if node.decl.params else [None]:
-                self.add(Target(RULE, f"rule {node.name}", _whom(i), str(node.decl.span)), False)
+                self.add(rule_target(node, i), False)
         self._rules(host)
         for node in self.pack.of_kind("reject"):
             fires = (attempt.fires for attempt in host.rejects if attempt.node is node)
@@ -118,8 +119,7 @@ class Sightings:
 
     def _rules(self, run: Evaluation) -> None:
         for attempt in run.attempts:
-            node = attempt.node
-            self.add(Target(RULE, f"rule {node.name}", _whom(attempt.input), str(node.decl.span)), attempt.fires)
+            self.add(rule_target(attempt.node, attempt.input), attempt.fires)
 
     def _shapes(self, host: Evaluation) -> None:
         out, inputs, rank = host.frame.out, host.frame.inputs, len(host.frame.out.dims)
@@ -238,6 +238,10 @@ class Sightings:
         guard = T.and_(*operation.guard)
         for kind, outcome, test in outcomes:
             self.add(Target(kind, subject, outcome, place), guard, test)
+
+
+def rule_target(rule: Node, whom: int | None) -> Target:
+    return Target(RULE, f"rule {rule.name}", _whom(whom), str(rule.decl.span))
 
 
 @lru_cache(maxsize=4096)
