@@ -12,10 +12,8 @@ from .evaluate.row import Row as Row
 from .evaluate.row import Violation as Violation
 from .evaluate.row import plan as plan
 from .explanation.account import Explanation as Explanation
-from .explanation.account import explain as explain
 from .explanation.why_not import WhyNot as WhyNot
 from .explanation.why_not import why_not as why_not
-from .exporters.targets import export as export
 from .folder.checking.many import check_all as check_all
 from .folder.checking.run import check as check
 from .folder.rows import plan_folder as plan_folder
@@ -23,8 +21,6 @@ from .folder.rows import simulate_folder as simulate_folder
 from .generator.goals import Coverage as Coverage
 from .generator.goals import Goal as Goal
 from .generator.goals import Suite as Suite
-from .generator.score import coverage as coverage
-from .generator.suite import generate as generate
 from .language.load import bundled_packs as bundled_packs
 from .language.pack import Pack as Pack
 from .language.pack import load as load
@@ -38,6 +34,10 @@ from .proving import prove as prove
 from .reviewing import report as report
 from .simulator.run import simulate as simulate
 from .space import Space as Space
+from .subjects import coverage as coverage
+from .subjects import explain as explain
+from .subjects import export as export
+from .subjects import generate as generate
 from .verdicts.report import Report as Report
 from .verdicts.results import Notice as Notice
 from .verdicts.results import Result as Result

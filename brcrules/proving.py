@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from . import limits
 from .claims.prove import prove as prove_pack
-from .errors import BrcError
 from .language.pack import Pack
 from .prover.investigate import Progress
-from .space import Range, Space
+from .space import Space
+from .subjects import opened, refuse_keywords
 from .verdicts.report import Report
 
 
@@ -37,37 +36,10 @@ def prove(
     the settings file), and a `timeout` in seconds of CPU time. A `space` gives the ones in which it is not the default.
     """
     shared: dict[str, Any] = {"only": only, "jobs": jobs, "cache": cache, "seed": seed, "out": out}
-    if not isinstance(pack, Pack):
-        return _prove_path(pack, {**shared, "progress": progress}, **{**_as_keywords(space), **for_folder})
-    for name in for_folder:
-        raise TypeError(f"prove() takes no keyword `{name}` for a pack")
-    return prove_pack(pack, space, kernels=kernels, progress=progress, **shared)
-
-
-def _as_keywords(space: Space | None) -> dict[str, Any]:
-    usual, space = Space(), space or Space()
-    if space.operator or space.inputs != usual.inputs:
-        raise BrcError("a space's `operator` and `inputs` are for a pack; a folder's inputs come from its definition")
-    names = ("dtypes", "rank", "params", "max_elements", "soc")
-    return {name: getattr(space, name) for name in names if getattr(space, name) != getattr(usual, name)}
-
-
-def _prove_path(
-    path: str | Path,
-    shared: Mapping[str, Any],
-    *,
-    dtypes: str | Sequence[str] = (),
-    rank: int | Range | None = None,
-    params: Mapping[str, int | Range] | None = None,
-    settings: Any = None,
-    timeout: float = limits.HOST_SECONDS,
-    **options: Any,
-) -> Report:
-    from .folder.code import OperatorCode
+    if isinstance(pack, Pack):
+        refuse_keywords("prove", for_folder)
+        return prove_pack(pack, space, kernels=kernels, progress=progress, **shared)
     from .folder.proving import prove_folder
-    from .folder.settings import given_settings
-    from .folder.sources import open_folder
-    from .folder.space import space_of
 
-    code = OperatorCode(open_folder(path, given_settings(settings, options)))
-    return prove_folder(code, space_of(code, dtypes, rank, params), timeout=timeout, **shared)
+    code, own, timeout = opened(pack, space, for_folder)
+    return prove_folder(code, own, timeout=timeout, progress=progress, **shared)

@@ -11,6 +11,7 @@ import click
 
 from ..explanation.account import Line, explain
 from ..language.pack import load
+from .folders import code_of, folder_options, is_folder, refuse_for_folder, refuse_for_pack
 from .options import Settings, case_options, json_option
 from .rows import wants_colour
 
@@ -23,19 +24,32 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 
 
-@click.command("explain", short_help="Show one case's plan, and why each rule did or did not fire.")
-@click.argument("pack")
+@click.command("explain", short_help="Show one case's plan, and each rule or branch that led to it.")
+@click.argument("subject", metavar="PACK|FOLDER")
 @click.argument("shapes", metavar="SHAPE...", nargs=-1, required=True)
 @click.option("--why-not", "rule", metavar="RULE", help="Find the nearest case on which this rule fires.")
 @case_options
+@folder_options()
 @json_option
-def command(pack: str, shapes: tuple[str, ...], rule: str | None, settings: Settings, as_json: bool) -> int:
+def command(
+    subject: str, shapes: tuple[str, ...], rule: str | None, settings: Settings, folder: dict[str, Any], as_json: bool
+) -> int:
     """Show the plan for one shape per input, each formula with its numbers, and each rule tried.
 
+    For a folder, show each branch that its host took, with the line and the values.
     A SHAPE is 255x8193, 255,8193, "[255, 8193]" or "[]".
     """
     gc.freeze()  # or a tenth of this short run goes on searching the imported modules for garbage
-    loaded = load(pack)
+    if is_folder(subject):
+        from ..folder.explaining import explain_host
+
+        refuse_for_folder({"why-not": rule})
+        code = code_of(subject, folder, settings)
+        told = explain_host(code, code.case(shapes, settings.dtypes, settings.single()))
+        _print([Line(json.dumps(told.row.to_json()))] if as_json else told.lines)
+        return 1 if not told.row.ok else 3 if "unknown" in told.row.details else 0
+    refuse_for_pack(folder)
+    loaded = load(subject)
     case = settings.case(loaded, shapes)
     explanation = explain(loaded, case)
     row, lines, unknown = explanation.row.to_json(), explanation.lines, False

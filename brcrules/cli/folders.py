@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from .. import limits
 from ..errors import BrcError
 from .options import Command, Settings
 
@@ -32,8 +33,16 @@ _RUNNING = [
 ]
 _RANGING = [
     click.option("--broadcast", is_flag=True, help="For a folder: inputs of different shapes too."),
-    click.option("--max-elements", metavar="N", help="For a folder: the largest tensor.  [default: 2^34]"),
+    click.option(
+        "--max-elements", metavar="N", help="The largest tensor.  [default: 2^34 for a folder, 2^27 for a pack's suite]"
+    ),
 ]
+timeout_option = click.option(
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    metavar="SECONDS",
+    help=f"For a folder: the CPU time after which what is left is unknown.  [default: {limits.HOST_SECONDS}]",
+)
 _NAMES = ("include", "define", "library", "attributes", "scalars", "settings_file", "strict", "golden", "broadcast")
 
 
@@ -72,17 +81,29 @@ def refuse_for_pack(folder: dict[str, Any]) -> None:
         raise click.UsageError(f"--{option} is for an operator's folder, and not for a pack")
 
 
+def refuse_for_folder(given: dict[str, Any]) -> None:
+    for option, value in given.items():
+        if value not in (None, False):
+            raise click.UsageError(f"--{option} is for a pack, and not for an operator's folder")
+
+
+def element_count(text: str) -> int:
+    from ..folder.settings import parse_count
+
+    try:
+        return parse_count(text)
+    except BrcError as error:
+        raise BrcError(f"--max-elements {error}") from None
+
+
 def folder_settings(folder: dict[str, Any], settings: Settings) -> FolderSettings:
-    from ..folder.settings import FolderSettings, parse_attribute, parse_count
+    from ..folder.settings import FolderSettings, parse_attribute
 
     if settings.operator or settings.inputs:
         raise click.UsageError("--op and --inputs are for a pack; a folder's inputs come from its definition")
     given = {**folder, "attributes": dict(map(parse_attribute, folder.get("attributes", ()))), "soc": settings.soc}
     given["file"] = given.pop("settings_file", "")
-    try:
-        given |= {"max_elements": parse_count(folder["max_elements"])} if "max_elements" in folder else {}
-    except BrcError as error:
-        raise BrcError(f"--max-elements {error}") from None
+    given |= {"max_elements": element_count(folder["max_elements"])} if "max_elements" in folder else {}
     return FolderSettings(**given)
 
 

@@ -9,7 +9,7 @@ import click
 
 from .. import limits
 from ..language.pack import load
-from .folders import code_of, folder_options, is_folder, refuse_for_pack, space_for
+from .folders import code_of, folder_options, is_folder, refuse_for_pack, space_for, timeout_option
 from .options import Settings
 from .proving import proof_options, run_and_print
 
@@ -19,12 +19,7 @@ from .proving import proof_options, run_and_print
 @click.option("--host-only", is_flag=True, help="Leave the kernels out.")
 @proof_options
 @folder_options(space=True)
-@click.option(
-    "--timeout",
-    type=click.FloatRange(0, min_open=True),
-    metavar="SECONDS",
-    help=f"For a folder: the CPU time after which what is left is unknown.  [default: {limits.HOST_SECONDS}]",
-)
+@timeout_option
 def command(
     subject: str, host_only: bool, settings: Settings, folder: dict[str, Any], timeout: float | None, **options: Any
 ) -> int:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import click
 
@@ -12,13 +13,13 @@ from ..errors import BrcError
 from ..evaluate.frame import frame_of
 from ..formats import read_cases
 from ..formats.entry import at_line
-from ..generator.goals import KERNEL_MUTANT, KINDS, MUTANTS, Coverage
+from ..generator.goals import KERNEL_MUTANT, KINDS, MUTANTS, RULE, Coverage
 from ..generator.score import DEVICE_SPACE
 from ..language.pack import Pack
 from ..space import Space
+from .folders import element_count, refuse_for_pack
 from .options import Settings, warn
 
-max_elements_option = click.option("--max-elements", type=int, help="The largest output.  [default: 2^27]")
 rank0_option = click.option(
     "--rank0/--no-rank0", default=True, help="Whether an input may have rank 0. In cann-bench none may."
 )
@@ -38,16 +39,30 @@ _HEADINGS = {
 }
 
 
-def space_of(settings: Settings, max_elements: int | None) -> Space:
-    return settings.space(DEVICE_SPACE if max_elements is None else replace(DEVICE_SPACE, max_elements=max_elements))
+def space_of(settings: Settings, folder: dict[str, Any], timeout: float | None) -> Space:
+    """A pack's. Of a folder's options it takes only --max-elements."""
+    others = {**folder, **({"timeout": timeout} if timeout else {})}
+    most = others.pop("max_elements", None)
+    refuse_for_pack(others)
+    return settings.space(DEVICE_SPACE if most is None else replace(DEVICE_SPACE, max_elements=element_count(most)))
 
 
 def tell(message: str) -> None:
     click.echo(message, err=True)
 
 
-def read_suite(pack: Pack, space: Space, path: str) -> tuple[list[Case], int]:
-    """The file's cases, and how many of its rows are errors. Every row that cannot count is reported."""
+def pack_check(pack: Pack, space: Space) -> Callable[[Case], object]:
+    def check(case: Case) -> None:
+        pack.check_params(case.params)
+        frame_of(pack, case)
+        if space.operator:
+            space.operator.apply(replace(case, params={**dict.fromkeys(space.params, 0), **case.params}))
+
+    return check
+
+
+def read_suite(path: str, check: Callable[[Case], object]) -> tuple[list[Case], int]:
+    """The file's cases, and how many of its rows are errors. `check` raises for a case that cannot count."""
     cases, errors = [], 0
     for entry in read_cases(path):
         errors += entry.status == "error"
@@ -58,12 +73,7 @@ def read_suite(pack: Pack, space: Space, path: str) -> tuple[list[Case], int]:
             continue
         cases.append(entry.case)
         try:
-            pack.check_params(entry.case.params)
-            frame_of(pack, entry.case)
-            if space.operator:
-                space.operator.apply(
-                    replace(entry.case, params={**dict.fromkeys(space.params, 0), **entry.case.params})
-                )
+            check(entry.case)
         except BrcError as error:
             warn(f"reaches nothing: {at_line(entry.line, error)}")
     return cases, errors
@@ -77,7 +87,7 @@ def score_lines(score: Coverage, listed: Sequence[str]) -> Iterator[str]:
                 yield f"{heading} ({len(goals)}):"
                 yield from (f"  {goal.place}{': ' * bool(goal.place)}{goal.name}" for goal in goals)
     yield f"{score.pack}, {score.cases} case{'s' * (score.cases != 1)}:"
-    for kind, name in _PLURALS.items():
+    for kind, name in (_PLURALS | ({RULE: "branches"} if "chips" in score.space else {})).items():
         counts = score.counts(kind)
         if kind == KERNEL_MUTANT and not any(counts.values()):
             continue

@@ -1,10 +1,10 @@
-"""Draws a pack's decision tree or its whole dependency graph, as DOT or SVG."""
+"""Draws a pack's decision tree or its whole dependency graph as DOT or SVG, and the parts of a host's picture."""
 
 from __future__ import annotations
 
 import html
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..case import Case
 from ..errors import BrcError
@@ -38,9 +38,28 @@ _CLUSTER = 'style="rounded,filled"; fillcolor="#f8f9fb"; color="#d9dee4"; labelj
 def to_dot(pack: Pack, case: Case | None, dependencies: bool) -> str:
     path = path_of(pack, case)
     ids = {key: f"n{number}" for number, key in enumerate(pack.nodes)}
-    title = _text(pack.name, 100, "b") + (f"<br/>{_text(show_inputs(case), 100, colour=_PATH)}" if case else "")
-    body = _dependencies(pack, path, ids) if dependencies else _tree(pack, path, ids)
-    return "\n".join(["digraph pack {", *(f"  {line}" for line in (*_HEAD, f"label=<{title}>", *body)), "}\n"])
+    return picture("pack", pack.name, case, _dependencies(pack, path, ids) if dependencies else _tree(pack, path, ids))
+
+
+def picture(kind: str, name: str, case: Case | None, body: Iterable[str]) -> str:
+    title = _text(name, 100, "b") + (f"<br/>{_text(show_inputs(case), 100, colour=_PATH)}" if case else "")
+    return "\n".join([f"digraph {kind} {{", *(f"  {line}" for line in (*_HEAD, f"label=<{title}>", *body)), "}\n"])
+
+
+def question(node: str, text: str, notes: Sequence[str], values: str, on_path: bool) -> str:
+    parts = [_text(text, 50), *(_text(note, 54, colour=_QUIET) for note in notes if note)]
+    parts += [_text(values, 50, "b", _PATH)] if values else []
+    return f"{node} [label={_box(parts)}, fillcolor=white, margin=0.05{_stroke(on_path)}]"
+
+
+def ending(node: str, name: str, note: str, is_refusal: bool, on_path: bool) -> str:
+    label = _text(name, 50, "b") + (f"<br/>{_text(note, 54, colour=_QUIET)}" if note else "")
+    fill = _FILLS["reject"] if is_refusal else "#dbeafe" if on_path else "#eef1f4"
+    return f'{node} [label=<{label}>, style="rounded,filled", fillcolor="{fill}"{_stroke(on_path)}]'
+
+
+def arrow(before: str, after: str, answer: str, on_path: bool) -> str:
+    return f'{before} -> {after} [label=" {answer}"{_stroke(on_path)}]'
 
 
 def to_svg(dot: str) -> str:

@@ -42,6 +42,7 @@ class FolderSpace:
     broadcast: bool = False
     fixed: Mapping[int, Shape] = field(default_factory=dict)
     attributes: Mapping[str, int] = field(default_factory=dict)  # from --set, on top of those of the settings
+    rank0: bool = True  # whether an input of a lower rank than the output may have none
 
     @property
     def free(self) -> list[int]:

@@ -1,11 +1,12 @@
-"""Writing cases as tiling unit tests of ops-math, with what the pack expects of each."""
+"""Writing cases as tiling unit tests of ops-math, with what is expected of each."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 from .. import limits
 from ..case import Case, Shape, broadcast_shape
@@ -21,7 +22,7 @@ from .operators import Recipient, camel_case
 _GE_DTYPES = {"float32": "FLOAT", "float64": "DOUBLE", "bfloat16": "BF16"}
 
 _HEAD = """\
-// Tiling tests for {operator}, written by brcrules from the pack {pack}.
+// Tiling tests for {operator}, written by brcrules from {source}.
 // A test sets the cores and the UB size. The other parameters above it must be the operator's own.
 {notes}
 #include <cstdint>
@@ -60,24 +61,31 @@ def write_gtest(pack: Pack, cases: Sequence[tuple[Case, str]], *, operator: str 
     """A C++ file with a test for each case. Where the layout of the whole struct is known it expects the key and the
     packed data; elsewhere the block count and the fields by name."""
     recipient = Recipient.of(operator)
-    layout, operator = Layout(pack), camel_case(recipient.name)
-    settings, suite = layout.settings, f"{operator}TilingGenerated"
-    known = settings.get("compile_info")
-    head = _HEAD.format(
+    layout = Layout(pack)
+    tests = [(case, why, _body(pack, layout, case, recipient)) for case, why in cases]
+    return file_of(recipient.name, f"the pack {pack.name}", layout.settings, tests)
+
+
+def file_of(
+    name: str, source: str, settings: Mapping[str, Any], tests: Iterable[tuple[Case, str, Iterable[str]]]
+) -> str:
+    """Each test is a case, the reason for it, and its lines. `settings` may have notes, includes and compile_info."""
+    operator, known = camel_case(name), settings.get("compile_info")
+    suite = f"{operator}TilingGenerated"
+    text = _HEAD.format(
         operator=operator,
-        pack=_inert(pack.name),
+        source=_inert(source),
         notes="".join(f"// {_inert(note)}\n" for note in settings.get("notes", ())),
         includes="".join(f'#include "{path}"\n' for path in settings.get("includes", ())),
         compile_info=f"using CompileInfo = {known};" if known else "struct CompileInfo { uint64_t unused[64]; };",
         suite=suite,
     )
-    tests = []
-    for number, (case, why) in enumerate(cases, 1):
+    for number, (case, why, lines) in enumerate(tests, 1):
         name = "_".join([f"case{number:04}", *re.findall("[A-Za-z0-9]+", "" if case.id is None else str(case.id))])
-        body = "".join(f"    {line}\n" for line in _body(pack, layout, case, recipient))
+        body = "".join(f"    {line}\n" for line in lines)
         reason = f"// {_inert(why)}\n" if why.strip() else ""
-        tests.append(f"\n{reason}TEST_F({suite}, {name[:80].rstrip('_')})\n{{\n{body}}}\n")
-    return head + "".join(tests)
+        text += f"\n{reason}TEST_F({suite}, {name[:80].rstrip('_')})\n{{\n{body}}}\n"
+    return text
 
 
 def _inert(text: str) -> str:
@@ -102,11 +110,19 @@ def _body(pack: Pack, layout: Layout, case: Case, operator: Recipient) -> Iterat
     platform = [params.get(settings[name]) for name in ("cores", "ub_bytes")]
     if platform[1] is not None and platform[0] is None:
         platform[0] = 64  # the framework's default; the UB size can only follow a core count
+    dtypes, variant = operator.output_dtypes(case), operator.variant(case)
+    outputs = [(out, dtype) for dtype in dtypes + dtypes[-1:] * (count - len(dtypes))]
+    yield from context_of(case, operator, outputs, [value for value in platform if value is not None])
+    yield from _expectations(layout, row, variant.key_offset if variant else 0)
+
+
+def context_of(
+    case: Case, operator: Recipient, outputs: Sequence[tuple[Shape, str]], platform: Sequence[int]
+) -> Iterator[str]:
+    """The lines that declare `tilingContextPara`. `platform` has the cores and then the UB size, if they are set."""
     yield "CompileInfo compileInfo{};"
     yield "gert::TilingContextPara tilingContextPara("
     yield f'    "{camel_case(operator.name)}",'
-    dtypes = operator.output_dtypes(case)
-    outputs = [(out, dtype) for dtype in dtypes + dtypes[-1:] * (count - len(dtypes))]
     for tensors in (zip(case.shapes, case.dtypes), outputs):
         yield "    {"
         yield from (f"        {_tensor(shape, dtype)}," for shape, dtype in tensors)
@@ -115,9 +131,7 @@ def _body(pack: Pack, layout: Layout, case: Case, operator: Recipient) -> Iterat
         yield "    {"
         yield from (f"        {_attribute(name, value)}," for name, value in attributes.items())
         yield "    },"
-    yield f"    &compileInfo{''.join(f', {value}' for value in platform if value is not None)});"
-    variant = operator.variant(case)
-    yield from _expectations(layout, row, variant.key_offset if variant else 0)
+    yield f"    &compileInfo{''.join(f', {value}' for value in platform)});"
 
 
 def _tensor(shape: Shape, dtype: str) -> str:
@@ -125,9 +139,18 @@ def _tensor(shape: Shape, dtype: str) -> str:
     return f"{{{{{dims}, {dims}}}, ge::DT_{_GE_DTYPES.get(dtype, dtype.upper())}, ge::FORMAT_ND}}"
 
 
+def _type_of(value: Any) -> str:
+    if isinstance(value, list):
+        return f"std::vector<{_type_of(value[0]) if value else 'int64_t'}>"
+    return {bool: "bool", int: "int64_t", float: "float", str: "std::string"}[type(value)]
+
+
+def _literal(value: Any) -> str:
+    return f"{_type_of(value)}{{{', '.join(map(_literal, value))}}}" if isinstance(value, list) else json.dumps(value)
+
+
 def _attribute(name: str, value: Attribute) -> str:
-    kind = {bool: "bool", int: "int64_t", float: "float", str: "std::string"}[type(value)]
-    held = f"Ops::Math::AnyValue::CreateFrom<{kind}>({json.dumps(value)})"
+    held = f"Ops::Math::AnyValue::CreateFrom<{_type_of(value)}>({_literal(value)})"
     return f"gert::TilingContextPara::OpAttr({json.dumps(name)}, {held})"
 
 
@@ -159,5 +182,9 @@ def _expectations(layout: Layout, row: Row, key_offset: int) -> Iterator[str]:
     if isinstance(blocks := row.plan.get(layout.settings["block_count"]), int):
         yield f"EXPECT_EQ(static_cast<int64_t>(info.blockNum), {blocks:d});"
     for field, offset, size, signed in members:
-        kind, value = f"{'' if signed else 'u'}int{8 * size}_t", f"{row.plan[field]:d}{'' if signed else 'u'}"
-        yield f'EXPECT_EQ(Member<{kind}>(info, {offset}), {value}) << "{field}";'
+        yield expect_member(field, offset, size, signed, row.plan[field])
+
+
+def expect_member(name: str, offset: int, size: int, signed: bool, value: int) -> str:
+    kind, literal = f"{'' if signed else 'u'}int{8 * size}_t", f"{value:d}{'' if signed else 'u'}"
+    return f'EXPECT_EQ(Member<{kind}>(info, {offset}), {literal}) << "{name}";'

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import itertools
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,7 +16,7 @@ from ... import limits
 from ...symbolic import terms as T
 from ...symbolic.terms import Bool
 from . import integers, library, loops, memory
-from .module import Linked
+from .module import Defined, Linked
 from .paths import Thread, merge_all
 from .routine import BRANCH, CALL, JUMP, RETURN, Routine, Segment
 from .state import State
@@ -63,8 +64,8 @@ class _Flow:
 
 
 class Executor:
-    def __init__(self, linked: Linked) -> None:
-        self.linked = linked
+    def __init__(self, linked: Linked, translation: Callable[[str, Defined], Translation] = Translation) -> None:
+        self.linked, self._translation = linked, translation
         self._routines: dict[str, Routine | None] = {}
         self._globals: dict[str, memory.Block] = {}
         self._keys = itertools.count()
@@ -78,7 +79,7 @@ class Executor:
     def routine(self, name: str) -> Routine | None:
         if name not in self._routines:
             source = self.linked.function(name)
-            self._routines[name] = Translation(name, source).done() if source else None
+            self._routines[name] = self._translation(name, source).done() if source else None
         return self._routines[name]
 
     def initial(self, key: Any) -> memory.Block | None:

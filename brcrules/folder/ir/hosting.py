@@ -25,11 +25,13 @@ from .clang import compile_host
 from .debug import USER
 from .executor import Executor, OutOfWork
 from .inputs import Inputs
+from .module import Defined
 from .run import Gap, Place, Run
 from .state import State
 from .steps import branch_condition
 from .syntax import IrType
 from .trail import Trail
+from .translate import Translation
 from .values import Missing, NeedsFork, NotModelled, Partial, PathEnds, Wrapped, signed
 
 _LAUNCH = {"blockDim": ("brc_block_dim", 4), "tilingKey": ("brc_tiling_key", 8), "workspace": ("brc_workspace", 8)}
@@ -43,7 +45,7 @@ class SymbolicHost:
         self.host, self.sampling = host, sampling
         self._refused: Gap | None = None
         try:
-            self._executor = Executor(compile_host(host.folder, host.sources))
+            self._executor = Executor(compile_host(host.folder, host.sources), self._translation)
         except CompileError as error:  # the system's compiler took it, so it is no fault of the folder's
             file, _, line = error.where.rpartition(":")
             reason = (
@@ -55,6 +57,9 @@ class SymbolicHost:
         self._root = Trail()
         self._started: State | None = None
         self._data: dict[bytes, memory.Block] = {}
+
+    def _translation(self, name: str, source: Defined) -> Translation:
+        return Translation(name, source)
 
     def run(self, inputs: Inputs, attributes: Mapping[str, Any] | None = None, seconds: float = 60) -> Run:
         """`attributes` go on top of the settings'. After `seconds` of CPU time the run is one gap."""
@@ -95,6 +100,7 @@ class SymbolicHost:
                 for name in module.constructors():
                     self._call(s, name)
             s.run.branches.clear()
+            s.run.visits.clear()
             s.run.variables.clear()
             self._started = s.copy(s.trail)
         s.memory, s.allocations, s.site = dict(self._started.memory), self._started.allocations, None

@@ -11,6 +11,7 @@ from functools import cached_property
 from ...case import Case
 from ...symbolic import terms as T
 from ...symbolic.terms import Bool, Int, Term
+from ..calls import Call
 from .point import AtPoint
 
 _TRIES = 8  # for each point that is asked for
@@ -37,6 +38,10 @@ class Inputs:
     def of(cls, case: Case) -> Inputs:
         """One case, whose params give coreNum and ubSize."""
         return cls(case.shapes, case.dtypes, case.params)
+
+    @classmethod
+    def of_call(cls, call: Call) -> Inputs:
+        return cls(call.shapes, call.dtypes.inputs, call.case().params, outputs=call.dtypes.outputs)
 
     @cached_property
     def unknowns(self) -> list[Term]:
@@ -91,9 +96,9 @@ class Inputs:
             values[self.elements] = math.prod(map(AtPoint(values).of, self.extents))
         return values
 
-    def draw(self, count: int, most: int) -> Iterator[dict[Term, int]]:
+    def draw(self, count: int, most: int, seed: int = 0) -> Iterator[dict[Term, int]]:
         """Points that meet the facts and have a volume of at most `most`, the same on every run."""
-        chance = random.Random(f"{[len(shape) for shape in self.shapes]} {self.dtypes} {most}")
+        chance = random.Random(f"{[len(shape) for shape in self.shapes]} {self.dtypes} {most + seed}")
         extents = [extent for extent in self.extents if isinstance(extent, Term) and extent.op == "var"]
         most = min(most, T.bounds(self.volume)[1])
         seen: set[tuple[int, ...]] = set()

@@ -89,7 +89,10 @@ class _Summary:
             raise _NoSearch  # a few plain turns make simpler terms
         last = T.search(count, position, stops)
         went_on = T.or_(T.eq(index, 0), T.Rewriter({index: T.sub(index, 1)})(goes_on))
-        s.run.checks += [replace(check, guard=(*check.guard, T.lt(index, last), went_on)) for check in found.checks]
+        happens = T.lt(index, last), went_on
+        s.run.checks += [replace(check, guard=(*check.guard, *happens)) for check in found.checks]
+        s.run.branches += [replace(branch, guard=(*branch.guard, *happens)) for branch in found.branches]
+        s.run.visits += [visit._replace(guard=(*visit.guard, *happens)) for visit in found.visits]
         s.run.turns.update({**found.turns, index: last})
         s.run.assumptions |= found.assumptions
         thread = self._at(last)

@@ -16,7 +16,7 @@ from .state import State
 from .steps import Operation
 from .values import Either, Wrapped, as_number, pair
 
-_SYMBOLS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+SYMBOLS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 Comparison = tuple[str, int, int, int]  # predicate, two registers, bits
 
 
@@ -32,9 +32,10 @@ def decision(
         sides = None
         if compared and not any(type(s.present(r[k])) is tuple for k in compared[1:3]):
             left, right = integers.sides(s, compared[0], r[compared[1]], r[compared[2]], compared[3])
-            sides = _SYMBOLS[compared[0][-2:]], left[0], right[0]
+            sides = SYMBOLS[compared[0][-2:]], left[0], right[0]
         known = condition if truth is None else truth
-        s.run.branches.append(Branch(site.place, site.column, text(), s.trail.guard, known, loop, sides))
+        assigned = len(s.run.variables)
+        s.run.branches.append(Branch(site.place, site.column, text(), s.trail.guard, known, loop, sides, assigned))
 
     return step
 
@@ -48,8 +49,8 @@ def switch(operand: int, bits: int, constants: list[int], site: Site) -> Operati
         for constant in constants:
             (value, _), (wanted, _) = integers.sides(s, "eq", r[operand], constant, bits)
             test = integers.equal(value, wanted)
-            shown = f"{text()} == {constant}"
-            s.run.branches.append(Branch(site.place, site.column, shown, guard, test, False, ("==", value, wanted)))
+            shown, sides, assigned = f"{text()} == {constant}", ("==", value, wanted), len(s.run.variables)
+            s.run.branches.append(Branch(site.place, site.column, shown, guard, test, False, sides, assigned))
             if test is True:
                 break
 

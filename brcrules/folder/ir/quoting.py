@@ -46,6 +46,13 @@ def condition_text(site: Site, part: int = 0, parts: int = 1) -> str:
     return _balanced(operands[part].strip())
 
 
+def is_logged(site: Site) -> bool:
+    """Whether the position is that of a log macro, whose arguments decide nothing."""
+    path = Path(site.debug.path(site.reference))
+    lines = _lines(str(path), path.stat().st_mtime_ns)[site.place.line - 1 :] if path.is_file() else []
+    return bool(lines and re.match(rb"\w*LOG\w*\s*\(", lines[0][max(site.column - 1, 0) :]))
+
+
 def _shown(pieces: list[bytes]) -> str:
     return " ".join(b"".join(pieces).decode(errors="replace").split())
 

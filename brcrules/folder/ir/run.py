@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ...symbolic.terms import Bool, Int, Term
 from .inputs import Inputs
@@ -47,6 +49,27 @@ class Branch:
     condition: Bool
     loop: bool = False
     compared: tuple[str, Int, Int] | None = None
+    assigned: int = 0  # how many of the run's `variables` came before it
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A comparison, some arithmetic or a call of a rounding helper in the user's source."""
+
+    place: Place
+    column: int
+    number: int  # among those at this position, of which a macro has many
+    op: str
+    text: Callable[[], str] = field(compare=False)
+
+
+class Visit(NamedTuple):
+    """One evaluation of a spot, with its operands."""
+
+    spot: Spot
+    guard: Guard
+    left: Int
+    right: Int
 
 
 @dataclass(frozen=True)
@@ -70,10 +93,11 @@ class Run:
     places: dict[str, Place] = field(default_factory=dict)  # where each field was set
     checks: list[Check] = field(default_factory=list)
     branches: list[Branch] = field(default_factory=list)
+    visits: list[Visit] = field(default_factory=list)  # only a `WatchedHost` notes them
     gaps: list[Gap] = field(default_factory=list)
     names: dict[Term, str] = field(default_factory=dict)  # the C++ variable that first held a term
     variables: list[tuple[str, Place, Guard, Int]] = field(default_factory=list)  # each assignment, in order
-    # A check inside a searching loop speaks of any of its turns, through one of these variables, each below its bound.
+    # What lies in a searching loop speaks of any of its turns, through one of these variables, each below its bound.
     turns: dict[Term, Int] = field(default_factory=dict)
     assumptions: set[str] = field(default_factory=set)
     given_up: bool = False  # it reached a limit on work, and its last gap says which

@@ -60,8 +60,8 @@ class HostRegion:
     def example(self, values: Mapping[Term, int]) -> Example:
         return Example(case_of(self.call(values)))
 
-    def draw(self, count: int, most: int) -> Iterator[dict[Term, int]]:
-        return ({**point, **dict(self.pinned)} for point in self.inputs.draw(count, most))
+    def draw(self, count: int, most: int, seed: int = 0) -> Iterator[dict[Term, int]]:
+        return ({**point, **dict(self.pinned)} for point in self.inputs.draw(count, most, seed))
 
 
 def case_of(call: Call) -> Case:
@@ -75,7 +75,7 @@ def input_ranks(space: FolderSpace, rank: int) -> Iterator[tuple[int, ...]]:
     count = len(space.free)
     yield (rank,) * count
     for k in range(count if space.broadcast and count > 1 else 0):
-        for lower in reversed(range(rank)):
+        for lower in reversed(range(not space.rank0, rank)):
             yield (*(rank,) * k, lower, *(rank,) * (count - k - 1))
 
 

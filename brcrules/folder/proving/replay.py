@@ -103,7 +103,7 @@ def replay(subject: HostSubject, topic: Topic, tiling: Tiling) -> Replayed:
     demand = next(demand for demand in found[0].broken_at(found[1]) if demand.topic == topic)
     if topic.claim not in SAYS or topic.claim == FITS_CHIP:
         return _among([*tiling.faults, *broken_invariants(subject.code, tiling)], demand, topic.claim)
-    inputs = replace(Inputs.of(call.case()), outputs=call.dtypes.outputs)
+    inputs = Inputs.of_call(call)
     checks = subject.hosts[call.platform.chip].run(inputs, call.attributes, seconds=10).checks
     # With numbers for terms, a message has the values, and a wrap the line where it happened.
     failed = [c for c in checks if c.claim == topic.claim and c.fatal == demand.fatal and c.condition is False]

@@ -25,10 +25,12 @@ from .subject import HostSubject
 from .verdicts import HostVerdicts
 
 
-def host_subject(code: OperatorCode, space: FolderSpace, solver: Solver, seconds: float) -> HostSubject:
+def host_subject(
+    code: OperatorCode, space: FolderSpace, solver: Solver, seconds: float, kind: type[SymbolicHost] = SymbolicHost
+) -> HostSubject:
     """The host followed in every region of the space, within that much CPU time."""
     chips = [chip.platform.chip for chip in space.chips]
-    hosts = {chip: SymbolicHost(code.host(chip), solver, investigate.SAMPLING) for chip in chips}
+    hosts = {chip: kind(code.host(chip), solver, investigate.SAMPLING) for chip in chips}
     subject = HostSubject(code, space, hosts, time.process_time() + seconds)
     if not subject.regions:
         raise BrcError(f"the preconditions of {code.folder.given} admit no case of this space")
@@ -47,6 +49,7 @@ def prove_folder(
     progress: Progress | None = None,
     timeout: float = limits.HOST_SECONDS,
     then: Callable[[HostSubject, Solver], object] = lambda *_: None,
+    kind: type[SymbolicHost] = SymbolicHost,
 ) -> Report:
     """`timeout` is in seconds of CPU time, of which half may go to following the code. `then` is given the subject."""
     if not timeout > 0:
@@ -54,7 +57,7 @@ def prove_folder(
 
     def decide(solver: Solver) -> tuple[Report, Evidence]:
         solver.deadline = time.process_time() + timeout
-        subject = host_subject(code, space, solver, timeout / 2)
+        subject = host_subject(code, space, solver, timeout / 2, kind)
         ranges, claims = dict(solver.proofs), chosen(only, subject.claims)
         inquiry = Inquiry(solver, jobs, progress)
         found = inquiry.evidence(subject, claims)
