@@ -78,7 +78,7 @@ def decision_graph(
 
 def _lines(graph: nx.MultiDiGraph[Decision]) -> Iterator[str]:
     ids = {decision: f"n{number}" for number, decision in enumerate(graph)}
-    on_path = {end for *ends, path in graph.edges(data="path") if path for end in ends}
+    on_path = {end for *ends, about in graph.edges(data=True) if about["path"] for end in ends}
     for decision, about in graph.nodes(data=True):
         if decision.place:
             notes = [decision.place.rpartition(":")[0], about.get("note", "")]
@@ -87,8 +87,8 @@ def _lines(graph: nx.MultiDiGraph[Decision]) -> Iterator[str]:
             keys = list(map(str, sorted(about.get("keys", ()))))
             note = f"tilingKey {', '.join(keys[:_MOST_KEYS])}{', ...' * (len(keys) > _MOST_KEYS)}" * bool(keys)
             yield dot.ending(ids[decision], decision.text, note, decision in (REFUSED, FAILS), decision in on_path)
-    for before, after, answer, path in graph.edges(keys=True, data="path"):
-        yield dot.arrow(ids[before], ids[after], str(answer), bool(path))
+    for before, after, answer, about in graph.edges(keys=True, data=True):
+        yield dot.arrow(ids[before], ids[after], str(answer), about["path"])
 
 
 def draw_host(

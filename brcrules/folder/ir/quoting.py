@@ -37,13 +37,26 @@ def condition_text(site: Site, part: int = 0, parts: int = 1) -> str:
         start = pieces.index(b"(", at) + 1
         chosen = _reach(pieces[start:], _OPEN, _CLOSE, {b",", b";"})
     else:
-        left = b"".join(_reach(pieces[:at][::-1], _CLOSE, _OPEN, _ENDS)[::-1])
-        chosen = [left.lstrip(b"! \t\r\n"), *_reach(pieces[at:], _OPEN, _CLOSE, _ENDS)]  # `!` only swaps the arms
+        left = b"".join(_own_statement(_reach(pieces[:at][::-1], _CLOSE, _OPEN, _ENDS)[::-1]))
+        start = at + (pieces[at : at + 1] in ([b"+="], [b"-="], [b"*="], [b"/="]))
+        right = [*pieces[at:start], *_reach(pieces[start:], _OPEN, _CLOSE, _ENDS)]
+        chosen = [left.lstrip(b"! \t\r\n"), *right]  # `!` only swaps the arms
         return _shown(chosen) + (f" (part {part + 1})" if parts > 1 else "")
     operands = re.split(r"&&|\|\|", _shown(chosen))
     if len(operands) != parts:
         return f"{_shown(chosen)} (part {part + 1})"
     return _balanced(operands[part].strip())
+
+
+def _own_statement(pieces: list[bytes]) -> list[bytes]:
+    """Without the `if (...)` or the like that a statement with no braces follows."""
+    first = next((k for k, piece in enumerate(pieces) if piece.strip()), 0)
+    if pieces[first : first + 1] in ([b"else"], [b"do"]):
+        return _own_statement(pieces[first + 1 :])
+    if pieces[first : first + 1] in ([b"if"], [b"while"], [b"for"]) and b"(" in pieces:
+        inside = pieces.index(b"(") + 1
+        return _own_statement(pieces[inside + len(_reach(pieces[inside:], _OPEN, _CLOSE, set())) + 1 :])
+    return pieces
 
 
 def is_logged(site: Site) -> bool:

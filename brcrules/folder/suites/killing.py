@@ -118,7 +118,7 @@ class Killer:
     def settle(self, mutants: Sequence[HostMutant]) -> set[Target]:
         """Seek a case for each of these survivors in every region. Gives those that are proved to have none."""
         walks = {mutant.target: self._walk(mutant) for mutant in mutants}
-        equivalent = set()
+        equivalent: set[Target] = set()
         for most in (_FIRST_REGIONS, len(self.seeker.grounds) + 1):
             for target, walk in list(walks.items()):
                 for _ in range(most):
