@@ -1,17 +1,23 @@
 """Scores generated suites on mutants of independent tilers, beside other suites of the same size.
 
-Usage: python benchmarks/suites.py [CASES [SEED]], where CASES is cann-bench's cases.csv for Maximum.
+Usage: python benchmarks/suites.py [CASES [SEED]] [--beside FOLDER] [--only tilers|first|time|table]
+
+CASES is cann-bench's cases.csv for Maximum, and FOLDER is a copy of release 0.1.0 to be timed against.
 
 A mutant counts if any case here tells it from its tiler: those of the suites, or of a pool of random and
-boundary cases that knows the tilers' thresholds. The target is that 100 generated cases kill all of them.
+boundary cases that knows the tilers' thresholds. The targets are that 100 generated cases kill all of them, that
+the first 30 kill 98% of what the 100 do, a third of the release's time, and time in step with a table's length.
 """
 
+import argparse
+import json
 import math
 import random
 import subprocess
 import sys
 import tempfile
 import warnings
+from functools import cache
 from pathlib import Path
 from resource import RUSAGE_CHILDREN, getrusage
 
@@ -83,13 +89,24 @@ def hypothesis_cases(count, number):
     return list(found)[:count]
 
 
+def timed(*arguments, folder=None):
+    """What a command of brcrules prints, and the CPU time that it takes."""
+    before, command = sum(getrusage(RUSAGE_CHILDREN)[:2]), [sys.executable, "-m", "brcrules", *map(str, arguments)]
+    done = subprocess.run(command, check=True, capture_output=True, text=True, cwd=folder)
+    return done.stdout, sum(getrusage(RUSAGE_CHILDREN)[:2]) - before
+
+
+@cache
 def generated(name, number):
-    """The suite as the command writes it, and the CPU time that takes."""
-    with tempfile.TemporaryDirectory() as folder:
-        path, before = Path(folder, "suite.jsonl"), sum(getrusage(RUSAGE_CHILDREN)[:2])
-        command = [sys.executable, "-m", "brcrules", "generate", name, "--seed", str(number), "--out", path]
-        subprocess.run(command, check=True, stderr=subprocess.DEVNULL)
-        return [entry.case for entry in read_cases(path)], sum(getrusage(RUSAGE_CHILDREN)[:2]) - before
+    """The lines of the suite as the command writes them, and its time."""
+    text, seconds = timed("generate", name, "--seed", number)
+    print(f"generate {name}: {len(text.splitlines())} cases in {seconds:.1f} s of CPU")
+    return text.splitlines(), seconds
+
+
+def in_file(folder, name, lines):
+    Path(folder, name).write_text("\n".join(lines) + "\n")
+    return Path(folder, name)
 
 
 def first_kill(mutant, answers):
@@ -103,13 +120,15 @@ def first_kill(mutant, answers):
 
 
 def score(name, suites, rng):
-    """Print the table, and return the mutants that the generated suite misses."""
+    """Print the table, and return the targets that the generated suite misses."""
     tiler = getattr(tilers, name)
     pool = [boundary_case(rng, name == "atvoss") if k % 3 else random_case(rng) for k in range(POOL)]
     answers = {label: [(c, tiler(c.shapes, c.dtypes)) for c in cases] for label, cases in [*suites.items(), ("", pool)]}
     checked = answers["generate"] + answers[""][:3000]
     for (case, expected), row in zip(checked, plan_many(load(name), (case for case, _ in checked))):
-        if expected != (row.plan if row.status == "planned" else None):
+        # A pack may give more fields than the tiler does, such as the strides for its kernel.
+        planned = row.status == "planned"
+        if planned != (expected is not None) or (planned and not expected.items() <= row.plan.items()):
             sys.exit(f"the independent {name} disagrees with the pack on {case}")
     kills, total = {}, 0
     for description, mutant in slips.mutants(tiler):
@@ -117,27 +136,77 @@ def score(name, suites, rng):
         first = {label: first_kill(mutant, answers[label]) for label in suites}
         if any(k is not None for k in first.values()) or first_kill(mutant, answers[""]) is not None:
             kills[description] = first
-    print(f"{name}: {len(kills)} of {total} mutants can be told apart. Killed by the first 20 cases, and by 100:")
+    print(f"{name}: {len(kills)} of {total} mutants can be told apart. Killed by the first 20 cases, 30 and 100:")
     for label, cases in suites.items():
-        counts = [sum(k[label] is not None and k[label] < n for k in kills.values()) for n in (20, 100)]
+        counts = [sum(k[label] is not None and k[label] < n for k in kills.values()) for n in (20, 30, 100)]
         shown = counts if len(cases) > 20 else counts[:1]
         print(f"  {label:<12}" + "".join(f"{count:>7} {count / len(kills):6.1%}" for count in shown))
-    return [description for description, first in kills.items() if first["generate"] is None]
+    places = [first["generate"] for first in kills.values() if first["generate"] is not None]
+    missed = [f"{name}, {description}" for description, first in kills.items() if first["generate"] is None]
+    return missed + [f"{name}, the first 30 cases"] * (sum(k < 30 for k in places) < 0.98 * len(places))
 
 
-def main(path=None, number=0):
+def independent_tilers(options, folder):
     warnings.simplefilter("ignore", SyntaxWarning)  # some mutants are nonsense
-    rng, missed = random.Random(int(number)), []
-    others = {"random": [random_case(rng) for _ in range(100)], "Hypothesis": hypothesis_cases(100, int(number))}
-    if path:
-        others["cann-bench"] = [entry.case for entry in read_cases(path) if entry.case]
+    rng = random.Random(options.seed)
+    others = {"random": [random_case(rng) for _ in range(100)], "Hypothesis": hypothesis_cases(100, options.seed)}
+    if options.cases:
+        others["cann-bench"] = [entry.case for entry in read_cases(options.cases) if entry.case]
     for name in ("guide", "atvoss"):
-        suite, seconds = generated(name, number)
-        print(f"generate {name}: {len(suite)} cases in {seconds:.1f} s of CPU")
-        missed += [f"{name}, {description}" for description in score(name, {"generate": suite, **others}, rng)]
-    print("\n".join(f"MISSED: {line}" for line in missed) or "target met: the generated suites kill every one")
+        path = in_file(folder, "suite.jsonl", generated(name, options.seed)[0])
+        yield from score(name, {"generate": [entry.case for entry in read_cases(path)], **others}, rng)
+
+
+def first_thirty(options, folder):
+    """On the pack's own mutants, those of the kernels included."""
+    for name in ("guide", "atvoss"):
+        path = in_file(folder, "first.jsonl", generated(name, options.seed)[0][:30])
+        counts = json.loads(timed("coverage", name, path, "--json")[0])["counts"]
+        killed, left = (counts["mutant"][status] + counts["kernel_mutant"][status] for status in ("reached", "missed"))
+        print(f"{name}: the first 30 cases kill {killed} of {killed + left} mutants, {killed / (killed + left):.1%}")
+        yield from [f"{name}, the first 30 cases on its own mutants"] * (killed < 0.98 * (killed + left))
+
+
+def beside_the_release(options, folder):
+    """The release mutated only hosts, so `--host-only` is the same work."""
+    commands = [["generate", "guide"]] + [["coverage", "guide", options.cases]] * bool(options.cases)
+    for command in commands if options.beside else ():
+        old, new, host = (
+            timed(*command, folder=options.beside)[1],
+            timed(*command)[1],
+            timed(*command, "--host-only")[1],
+        )
+        print(f"{command[0]} guide: {old:.1f} s then; {new:.1f} s now, {new / old:.2f} of that;", end=" ")
+        print(f"{host:.1f} s with --host-only, {host / old:.2f}")
+        yield from [f"{command[0]} in a third of the time"] * (new > old / 3)
+
+
+def long_table(options, folder):
+    times = []
+    for count in (10, 100):
+        tests = (f"out.numel < {100 * (k + 1)} and out.dims[-1] % {k % 7 + 2} == 0" for k in range(count))
+        rules = [f"    r{k} = rule({k}, when={test})" for k, test in enumerate(tests)]
+        path = in_file(folder, "table.brc", ["@table", "def mode() -> i32:", *rules, "    other = rule(-1)"])
+        times.append(timed("generate", path)[1])
+    print(f"a table of 10 rules: {times[0]:.1f} s; of 100: {times[1]:.1f} s, {times[1] / times[0]:.1f} times as long")
+    yield from ["ten times the rules in at most 15 times as long"] * (times[1] > 15 * times[0])
+
+
+PARTS = {"tilers": independent_tilers, "first": first_thirty, "time": beside_the_release, "table": long_table}
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("cases", nargs="?", type=lambda path: Path(path).resolve())
+    parser.add_argument("seed", nargs="?", type=int, default=0)
+    parser.add_argument("--beside")
+    parser.add_argument("--only", choices=PARTS, action="append")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        missed = [line for part in options.only or PARTS for line in PARTS[part](options, folder)]
+    print("\n".join(f"MISSED: {line}" for line in missed) or "every target is met")
     return 1 if missed else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    sys.exit(main())

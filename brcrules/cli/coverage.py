@@ -66,7 +66,8 @@ def command(
         cases, errors = read_suite(file, code.call)
         score = folder_coverage(code, own, cases, seed=seed, progress=tell, timeout=timeout or limits.HOST_SECONDS)
     else:
-        loaded, space = load(subject), space_of(settings, folder, timeout)
+        loaded = load(subject)
+        space = space_of(loaded, settings, folder, timeout)
         cases, errors = read_suite(file, pack_check(loaded, space))
         score = coverage(
             loaded, cases, space, seed=seed, rank0=rank0, progress=tell, kernels=not host_only, thorough=thorough

@@ -111,7 +111,8 @@ def _for_pack(
     folder: dict[str, Any],
     timeout: float | None,
 ) -> _Made:
-    loaded, space = load(pack), space_of(settings, folder, timeout)
+    loaded = load(pack)
+    space = space_of(loaded, settings, folder, timeout)
     recipient = _recipient(loaded, name, settings.operator)
     if form != "jsonl":
         check_operator_name(recipient.name)

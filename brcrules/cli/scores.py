@@ -14,7 +14,7 @@ from ..evaluate.frame import frame_of
 from ..formats import read_cases
 from ..formats.entry import at_line
 from ..generator.goals import KERNEL_MUTANT, KINDS, MUTANTS, RULE, Coverage
-from ..generator.score import DEVICE_SPACE
+from ..generator.score import DEVICE_SPACE, device_space
 from ..language.pack import Pack
 from ..space import Space
 from .folders import element_count, refuse_for_pack
@@ -39,12 +39,13 @@ _HEADINGS = {
 }
 
 
-def space_of(settings: Settings, folder: dict[str, Any], timeout: float | None) -> Space:
+def space_of(pack: Pack, settings: Settings, folder: dict[str, Any], timeout: float | None) -> Space:
     """A pack's. Of a folder's options it takes only --max-elements."""
     others = {**folder, **({"timeout": timeout} if timeout else {})}
     most = others.pop("max_elements", None)
     refuse_for_pack(others)
-    return settings.space(DEVICE_SPACE if most is None else replace(DEVICE_SPACE, max_elements=element_count(most)))
+    base = DEVICE_SPACE if settings.inputs or settings.operator else device_space(pack)
+    return settings.space(base if most is None else replace(base, max_elements=element_count(most)))
 
 
 def tell(message: str) -> None:

@@ -62,6 +62,7 @@ def _evaluate(host: Evaluation, kernel: Kernel, core: Int, step: Int, pins: dict
     run = type(host)(pack, host.frame, host.symbolic or bool(unknowns), host.observer)
     run.values, run.defined = {**host.values, kernel.core: core, kernel.step: step}, dict(host.defined)
     run.pins, run.assumed, run.node = dict(pins), host.assumed, key
+    run.listed_lengths = host.listed_lengths
     run.leaves_to_caller = lambda need: need.shapes_list and unknowns.isdisjoint(T.walk([need.term]))
     run.defined.pop(key, None)
     run.guard = guard = (*host.guard, *(p for p in T.conjuncts(where) if isinstance(p, Term)))

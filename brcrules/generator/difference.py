@@ -139,7 +139,7 @@ def rerun(original: Original, mutant: Mutant, keys: Iterable[str], never: Never 
     theirs = Rerun(
         mutant.pack, ours.frame, ours.symbolic, Reuse(original.notes, ours, _reached(original.pack, mutant.key))
     )
-    theirs.facts = ours.facts
+    theirs.facts, theirs.listed_lengths = ours.facts, ours.listed_lengths
     stale, changed = {mutant.key}, set()
     for key in keys:
         visit = original.visits.get(key)

@@ -15,7 +15,7 @@ from .difference import Difference, Never, infections, plan_difference
 from .goals import KERNEL_MUTANT, Target
 from .launches import launch_difference
 from .mutation import Mutant
-from .original import CORE, STEP, Original
+from .original import CORE, STEP, Original, has_long_search
 from .targets import Sightings, SpaceFacts
 
 # On samples, a kernel is looked at in these pairs of core and step. One that is past the end stands for the last.
@@ -68,13 +68,20 @@ class CaseSet:
         self.original, self._count = original, count
         self._values = Values(probes.added(given), original.newest)  # what is newer belongs to one mutant
         self._seen: dict[Term, bool] = {}
+        self.few: CaseSet | None = None  # some of the cases, which stand for all where a condition is slow to try
 
     def anywhere(self, condition: Bool) -> bool:
         if not isinstance(condition, Term) or not self._count:
             return bool(self._count and condition)
         if condition not in self._seen:
-            self._seen[condition] = bool(self._values.of(condition).any())
+            cases = self.few if self.few and has_long_search([condition]) else self
+            self._seen[condition] = bool(cases._values.of(condition).any())
         return self._seen[condition]
+
+    def rows(self, condition: Bool) -> Array:
+        """Whether it holds in each case, at any probed core and step."""
+        values = self._values.of(condition)
+        return np.broadcast_to(np.logical_or.reduce(values) if values.ndim > 1 else values, self._count)
 
     def infects(self, mutant: Mutant) -> bool:
         pairs = infections(self.original, mutant)

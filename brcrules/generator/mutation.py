@@ -9,14 +9,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ..dtypes import DTYPES
+from ..dtypes import DTYPES, SIZES
 from ..language.graph import Node
 from ..language.pack import Pack
 from ..language.parse_expr import WHOLE
 from ..language.printer import show
 from ..language.source import Span
 from ..language.syntax import Decl, Expr
-from ..language.types import BOOL, DTYPE, INT, Type
+from ..language.types import ACTION, BOOL, DTYPE, INT, SLOT, Type
 from .goals import KERNEL_MUTANT, MUTANT, Target
 from .kinds import types_of
 
@@ -30,6 +30,10 @@ _INSTEAD = {
 _ALONE = {
     **dict.fromkeys(("+", "*", "min", "max"), (0, 1)),
     **dict.fromkeys(("-", "//", "%", "cdiv", "down", "up", "not"), (0,)),
+}
+_OTHER_OPERATION = {
+    **{"add": "sub", "sub": "add", "mul": "add", "div": "mul", "min": "max", "max": "min", "floor": "trunc"},
+    **{"lt": "le", "le": "lt", "gt": "ge", "ge": "gt", "eq": "ne", "ne": "eq", "trunc": "floor", "ceil": "floor"},
 }
 _PLAIN = ("call", "apply", "and", "or", "if", "list", "fields")  # these use only the values of their operands
 # A threshold or an alignment is as easily wrong by a factor of two as by one.
@@ -141,6 +145,8 @@ class _Slips:
             yield from self._loops(expr)
         if expr.kind == "list" and self.types.get(expr, INT).item == DTYPE:
             yield from _members(expr)
+        if expr.kind == "list" and len(expr.args) > 1:
+            yield from self._items(expr)
         for k, arg in enumerate(expr.args):
             unwritten = expr.kind == "each" and (arg.kind == "const" if k else expr.value == (WHOLE,))
             if unwritten:  # the filter of a loop that has none, or the item of `prod(items)`
@@ -161,6 +167,9 @@ class _Slips:
             yield from (make.call("+" if shift > 0 else "-", expr, make.const(1)) for shift in shifts)
         if kind == "call" and value in _SCALED and args[1].kind != "const":
             yield from (replace(expr, args=(args[0], make.call(op, args[1], make.const(2)))) for op in ("//", "*"))
+        if kind == "call" and (value in ("sizeof", "output", "workspace") or self.types.get(expr) == ACTION):
+            for k, arg in enumerate(args):
+                yield from (replace(expr, args=_put(args, k, other)) for other in _mistaken(arg))
         if kind == "call" and self.types.get(args[0]) in (INT, BOOL):
             yield from (replace(expr, value=other) for other in _INSTEAD.get(value, ()) if self.types[args[0]] == INT)
             yield from (args[k] for k in _ALONE.get(value, ()))
@@ -178,6 +187,17 @@ class _Slips:
             yield from args[1:]
         elif kind == "attr" and self.types.get(args[0], INT).kind == "tensor":
             yield from _misread(expr, make)
+
+    def _items(self, items: Expr) -> Iterator[tuple[Span, str, Expr]]:
+        """A transfer is forgotten, or the last two operands of a computation change places."""
+        args = items.args
+        for k, item in enumerate(args):
+            if _is_transfers(self.types.get(item, INT)):
+                skip = _Maker(item.span).ref("skip")
+                yield item.span, f"`{show(item)}` is left out", replace(items, args=_put(args, k, skip))
+        if self.types.get(items, INT).item == SLOT:
+            swapped = replace(items, args=(*args[:-2], args[-1], args[-2]))
+            yield items.span, f"`{show(items)}` becomes `{show(swapped)}`", swapped
 
     def _loops(self, each: Expr) -> Iterator[tuple[Span, str, Expr]]:
         for k in range(1, len(each.args), 2):
@@ -206,6 +226,21 @@ def _shifts(parent: Expr, position: int) -> tuple[int, ...]:
     if parent.kind == "call" and parent.value in _RIGHT_SIDE:
         return _RIGHT_SIDE[parent.value] if position else ()
     return () if parent.kind == "call" and parent.value in ("+", "-") else (-1, 1)
+
+
+def _is_transfers(found: Type) -> bool:
+    return found == ACTION or (found.item is not None and _is_transfers(found.item))
+
+
+def _mistaken(argument: Expr) -> Iterator[Expr]:
+    """A neighbouring operation for `compute`, or a dtype of the next width down or up."""
+    if argument.kind == "symbol" and argument.value in _OTHER_OPERATION:
+        yield replace(argument, value=_OTHER_OPERATION[argument.value])
+    elif argument.kind == "dtype":
+        widths = (SIZES[argument.value] // 2, SIZES[argument.value] * 2)
+        for others in ([name for name in DTYPES if SIZES[name] == width] for width in widths):
+            kin = [name for name in others if name[:3] == argument.value[:3]]
+            yield from (replace(argument, value=name) for name in (kin or others)[:1])
 
 
 def _members(items: Expr) -> Iterator[tuple[Span, str, Expr]]:

@@ -16,8 +16,9 @@ from ..evaluate.region import Region
 from ..evaluate.step import Step, evaluate_step, kernels_of
 from ..language.graph import Node
 from ..language.pack import Pack
+from ..language.source import PackError
 from ..language.syntax import Expr
-from ..language.trace import Claim, Guard, NeedsValue, NoValue
+from ..language.trace import MOST_OPTIONS, Claim, Guard, NeedsValue, NoValue
 from ..language.values import Slot, Tensor, Value
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool, Term
@@ -223,9 +224,18 @@ class Original:
         facts: Collection[Bool] = (),
         tables: Tables | None = None,
     ) -> None:
-        self.pack, self.notes, self.tables = pack, _Notes(pack), tables or Tables()
+        self.pack, self.tables = pack, tables or Tables()
+        # A table with an entry for each of up to 64 cores would give the kernel 64 forms. As a formula it gives one,
+        # but not everything can be done with such a list.
+        try:
+            self._evaluate(frame, symbolic, facts, T.FEW)
+        except PackError:
+            self._evaluate(frame, symbolic, facts, MOST_OPTIONS)
+
+    def _evaluate(self, frame: Frame, symbolic: bool, facts: Collection[Bool], listed_lengths: int) -> None:
+        pack, self.notes = self.pack, _Notes(self.pack)
         self.host = host = _Noting(pack, frame, symbolic, self.notes)
-        host.facts = facts
+        host.facts, host.listed_lengths = facts, listed_lengths
         self.visits: dict[str, Visit] = {}
         for key in pack.host_order:
             if host.stopped:

@@ -8,10 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from .. import limits
 from ..batch.groups import groups_of_cases
 from ..case import Case
 from ..errors import BrcError
 from ..evaluate.frame import Frame, frame_of
+from ..evaluate.region import regions
 from ..language.pack import Pack
 from ..space import Space, describe, param_ranges
 from ..symbolic.arrays import Array
@@ -21,12 +23,21 @@ from .judge import Judge
 from .original import Original
 from .settle import settle
 from .spelling import spelled
-from .survey import Exploration, Progress
+from .survey import Exploration, Progress, assumed_away
 
 # What one device can run.
 DEVICE_SPACE = Space(inputs=2, same_dtype=True, declared_ranges=False, max_elements=1 << 27)
 _WORTH_GROUPING = 12
 _AT_ONCE = 4096  # cases whose values are held in memory together
+
+
+def device_space(pack: Pack) -> Space:
+    """The default space. It has two inputs, unless the pack plainly takes only another number."""
+    for count in dict.fromkeys((2, *range(1, limits.INPUTS + 1))):
+        space = replace(DEVICE_SPACE, inputs=count)
+        if any(not r.empty and not assumed_away(r) and not r.host.stopped for r in regions(pack, space)):
+            return space
+    return DEVICE_SPACE
 
 
 def coverage(
@@ -46,7 +57,7 @@ def coverage(
     Without `rank0`, the space has no input of rank 0. `kernels` and `thorough` are as for `generate`.
     """
     given = list(cases)
-    search = Exploration(pack, space or DEVICE_SPACE, seed, rank0, progress, kernels)
+    search = Exploration(pack, space or device_space(pack), seed, rank0, progress, kernels)
     reached = reached_by(search, given)
     search.seek_targets()
     search.seek_mutants(reached, thorough)

@@ -14,7 +14,7 @@ from ..language.pack import Pack
 from ..space import Space
 from .candidates import Candidates
 from .goals import EXTRA, REJECTED, WEIGHTS, Suite, Target, reason_for
-from .score import DEVICE_SPACE, coverage_of, reached_by
+from .score import coverage_of, device_space, reached_by
 from .settle import settle
 from .spelling import spelled
 from .survey import Exploration, Progress
@@ -51,7 +51,7 @@ def generate(
     if max_cases < 1:
         raise BrcError(f"a suite needs room for at least one case, not {max_cases}")
     existing = list(extend or ())
-    search = Exploration(pack, space or DEVICE_SPACE, seed, rank0, progress, kernels)
+    search = Exploration(pack, space or device_space(pack), seed, rank0, progress, kernels)
     known = reached_by(search, existing)
     search.seek_targets()
     Candidates(search, known, extras=False).try_on_mutants()

@@ -17,10 +17,11 @@ from ..language.pack import Pack
 from ..space import Space, describe
 from ..symbolic import terms as T
 from ..symbolic.arrays import Array
+from .difference import infections
 from .goals import EXTRA, KERNEL_MUTANT, MUTANTS, Target, describe_target
-from .judge import CaseSet, Judge, witness
+from .judge import CaseSet, Judge, kill_test, witness
 from .mutation import Mutant, mutants_of
-from .original import Original
+from .original import Original, has_long_search
 from .points import Rng, Sampler, distinct
 from .spelling import spelled, spellings
 from .tables import Tables
@@ -64,9 +65,28 @@ class Ground:
         step = self.samples.shape[1] // _BENCHED + 1
         points = np.concatenate([self.points, self.samples[:, ::step]], axis=1)
         self.benched = distinct(points)
+        bench = self._bench_of(self.benched)
         if self.judge.sightings.is_slow:
-            self.benched = self.benched[:, :: self.benched.shape[1] // _BENCHED_IF_SLOW + 1]
-        return self.judge.bench(self.sampler.given(self.benched), self.benched.shape[1])
+            bench.few = self._bench_of(self.benched[:, :: self.benched.shape[1] // _BENCHED_IF_SLOW + 1])
+        return bench
+
+    def _bench_of(self, points: Array) -> CaseSet:
+        return self.judge.bench(self.sampler.given(points), points.shape[1])
+
+    def finds_kill(self, mutant: Mutant) -> bool:
+        """Whether a case of the bench kills it. If so, `hits` knows of it from now on."""
+        test = kill_test(self.judge.original, mutant, whole=self.has_errors)
+        if not self.judge.sightings.is_slow or not has_long_search([test]):
+            self.judge.tests[mutant.target] = test
+            return self.bench.anywhere(test)
+        # Such a test is too slow for every candidate, so only a few of those that the slip touches are credited.
+        touched = T.or_(*(T.and_(*pair) for pair in infections(self.judge.original, mutant)))
+        points = self.benched if has_long_search([touched]) else self.benched[:, self.bench.rows(touched)]
+        points = points[:, :: points.shape[1] // _BENCHED_IF_SLOW + 1]
+        killers = points[:, self._bench_of(points).rows(test)] if points.shape[1] else points
+        for point in np.ascontiguousarray(killers.T):
+            self.kills.setdefault(point.tobytes(), []).append(mutant.target)
+        return bool(killers.shape[1])
 
     @property
     def has_errors(self) -> bool:
@@ -105,7 +125,7 @@ class Exploration:
             raise BrcError(f"the seed must be a whole number from 0 up, not {seed}")
         self.pack, self.space, self.rng = pack, space, np.random.default_rng(seed)
         self.rank0, self.tell = rank0, progress or (lambda _: None)
-        every = [region for region in regions(pack, space) if not _assumed_away(region)]
+        every = [region for region in regions(pack, space) if not assumed_away(region)]
         if not every:
             raise BrcError("no case of this space meets the pack's assumptions")
         tables = Tables()
@@ -163,8 +183,7 @@ class Exploration:
             for mutant in left:
                 given_up = mutant.target.kind == KERNEL_MUTANT and in_vain[mutant.target] >= _TRIES and not thorough
                 if homes[mutant.target] < _HOMES and not given_up and ground.bench.infects(mutant):
-                    ground.judge.watch(mutant, whole=ground.has_errors)
-                    if ground.bench.anywhere(ground.judge.tests[mutant.target]):
+                    if ground.finds_kill(mutant):
                         found.append(mutant.target)
                     else:
                         in_vain[mutant.target] += 1
@@ -244,7 +263,7 @@ def _best_of_each(rows: Array, volumes: Array, count: int) -> Array:
     return kept
 
 
-def _assumed_away(region: Region) -> bool:
+def assumed_away(region: Region) -> bool:
     """Whether an assumption plainly fails throughout, as one against empty outputs does."""
     pack, numel = region.pack, region.frame.out.numel
     assumptions = [pack.host_order.index(node.key) for node in pack.of_kind("assume") if node.key in pack.host_order]

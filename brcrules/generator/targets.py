@@ -94,6 +94,8 @@ class Sightings:
         self._rules(step.trace)
         if step.cores is not None:
             self._edge(step.cores)
+        if step.steps is not None and isinstance(CORE, Term) and isinstance(STEP, Term):
+            self._edge(T.Rewriter({CORE: 0, STEP: 0})(step.steps))  # where the first core gets one more step
         slow = has_long_search(check.broken for check in step.trace.checks)
         self.is_slow |= slow
         for check in () if slow else step.trace.checks:

@@ -199,7 +199,7 @@ def _range(trace: Trace, expr: Expr, start: Int, stop: Int, step: Int) -> tuple[
     if isinstance(stop, Term) and stop.values:
         stop = trace.known(stop, expr)
     count = range_length(trace, expr, start, stop, step)
-    if trace.too_many(count):
+    if trace.too_many(count, trace.listed_lengths):
         position = trace.long_list(expr, count, limits.LIST_LENGTH)
         return LongList(count, position, T.add(start, T.mul(position, step)))
     length = trace.known(count, expr)

@@ -68,6 +68,7 @@ class Trace:
         self.hints: list[Claim] = []  # likely lemmas; the prover uses those that it can prove
         self.searching: list[Term] = []  # the pass numbers of the searches whose tests are being evaluated
         self.steps = 0
+        self.listed_lengths = MOST_OPTIONS  # a range that can have more lengths is held as a formula of the position
         self.inputs: tuple[Tensor, ...] = ()
         self.sizes: dict[Int, Int] = {}  # of the dtypes of the inputs and of `out`
 
@@ -124,9 +125,9 @@ class Trace:
             raise too_many_values(expr)
         raise NeedsValue(x, shapes_list)
 
-    def too_many(self, x: Int) -> bool:
+    def too_many(self, x: Int, most: int = MOST_OPTIONS) -> bool:
         """Whether `x` has too many possible values to try each."""
-        return isinstance(x, Term) and x not in self.pins and x.hi - x.lo > MOST_OPTIONS and not x.values
+        return isinstance(x, Term) and x not in self.pins and x.hi - x.lo > most and not x.values
 
     def long_list(self, expr: Expr, length: Int, most: int) -> Term:
         """Checks the length of a long list, and gives its position."""

@@ -201,6 +201,21 @@ def test_an_empty_space_is_an_error(tmp_path, claim):
         generate(load(write_pack(tmp_path, f"a = assume({claim})\nn: i32 = out.rank")), SMALL)
 
 
+@pytest.mark.parametrize(
+    "second, status",
+    [
+        ("2, when=out.numel > 20", "reached"),
+        ("1, when=out.numel > 20", "impossible"),
+        ("2, when=out.numel < 5", "impossible"),
+        ("2, when=out.numel // (out.numel - 30) > 99", "reached"),  # only by its division by zero
+    ],
+)
+def test_the_order_of_two_rules_matters_only_where_both_would_fire(tmp_path, second, status):
+    rules = f"@table\ndef t() -> i32:\n a = rule(1, when=out.numel > 9)\n b = rule({second})\n c = rule(0)"
+    goals = generate(load(write_pack(tmp_path, rules)), TINY_SPACE).coverage.goals
+    assert [goal.status for goal in goals if "is tried after" in goal.name] == [status]
+
+
 def test_kernels_are_mutated_only_on_request():
     pack = load("guide")
     host, every = (dict(mutants(pack, kernels)) for kernels in (False, True))
@@ -246,4 +261,5 @@ def test_bad_options(path, option):
 def test_bundled_packs_lose_no_mutant(name):
     suite = suite_for(name)
     assert len(suite.cases) <= 100
-    assert {goal.status for goal in suite.coverage.goals} == {"reached", "impossible"}
+    assert {goal.status for goal in suite.coverage.goals if goal.kind != "kernel_mutant"} == {"reached", "impossible"}
+    assert not suite.coverage.counts("kernel_mutant")["missed"]

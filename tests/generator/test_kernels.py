@@ -10,6 +10,7 @@ from brcrules import Case, Space, coverage, generate, load, simulate
 from brcrules.evaluate.row import plan_and_trace
 from brcrules.evaluate.step import evaluate_step, kernels_of
 from brcrules.generator.mutation import mutants_of
+from brcrules.generator.score import DEVICE_SPACE, device_space
 
 PACK = """
     filled = assume(out.numel > 0)
@@ -102,3 +103,35 @@ def test_a_suite_of_single_tiles_misses_a_forgotten_offset(pack, suite, tmp_path
 def test_kernels_can_be_left_alone(pack, suite):
     score = generate(pack, SPACE, kernels=False).coverage
     assert not any(score.counts("kernel_mutant").values()) and score.counts("mutant") == suite.coverage.counts("mutant")
+
+
+def changes(name):
+    return [mutant.target.subject for mutant in mutants_of(load(name), kernels=True)]
+
+
+@pytest.mark.parametrize(
+    "name, old, new",
+    [
+        ("compare", '"gt", wide', '"ge", wide'),
+        ("compare", "cast(wide[x], float32,", "cast(wide[x], float16,"),
+        ("compare", "[mask, constant(1), constant(0)]", "[mask, constant(0), constant(1)]"),
+        ("two-outputs", "copy_out(pairs, pair,", "is left out"),
+        ("fused", '"add", [result, slots[addend]]', '"sub", [result, slots[addend]]'),
+        ("gather", "`start + i`", "`start`"),
+    ],
+)
+def test_computation_is_mutated(name, old, new):
+    assert any(old in change and new in change for change in changes(name))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["compare", "two-outputs", "gather"])
+def test_suites_decide_every_mutant_of_kernels_that_compute(name):
+    score = generate(load(name), replace(DEVICE_SPACE, rank=(1, 2), dtypes=["float16"]), thorough=True).coverage
+    assert {goal.status for goal in score.goals if "mutant" in goal.kind} == {"reached", "impossible"}
+    assert score.counts("kernel_mutant")["reached"] > 100
+
+
+def test_the_default_space_has_as_many_inputs_as_the_pack_takes(tmp_path):
+    single = write_pack(tmp_path, "unary = assume(len(inputs) == 1)\nn: i32 = out.rank")
+    assert [device_space(load(name)).inputs for name in ("guide", "fused", single)] == [2, 3, 1]
