@@ -20,6 +20,7 @@ class Branching(Trace, ABC):
         super().__init__()
         self.symbolic = symbolic
         self.tried: dict[Term, None] = {}  # the unknowns whose values were tried one by one
+        self.forms_by_pass = 0  # how often the number of a search's pass has decided the length of a list
         self.leaves_to_caller: Callable[[NeedsValue], bool] = lambda _: False
 
     @abstractmethod
@@ -35,6 +36,7 @@ class Branching(Trace, ABC):
             term = need.term
         if not self.searching:
             self.tried[term] = None
+        self.forms_by_pass += self._varies_by_pass(term)
         options: dict[int, Value] = {}
         for value in options_of(term):
             self.pins[term] = value

@@ -10,7 +10,7 @@ from ..language.builtins import check_length, fit, range_length, sized
 from ..language.long_lists import passes_over, settled_search
 from ..language.parse_expr import WHOLE
 from ..language.syntax import Expr
-from ..language.trace import NEGATIVE_DIVISION, UNDEFINED, Claim, too_many_values
+from ..language.trace import MOST_OPTIONS, NEGATIVE_DIVISION, UNDEFINED, Claim, too_many_values
 from ..language.values import LongList, Value, as_bool, as_int, as_list, first_of, is_plain
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool, Int, Term
@@ -154,7 +154,7 @@ class Loops(Branching):
         most = T.bounds(count)[1]
         found: list[tuple[Bool, Value | None]] = []
         going: Bool = True
-        for index in [self._stop_index(count, stops)] if self.symbolic and most > _UNROLLED else range(most):
+        for index in self._passes_to_make(count, stops) if self.symbolic and most > _UNROLLED else range(most):
             self.spend(1, expr)
             inside = T.lt(index, count)
             met = self.branch(T.and_(going, inside), partial(stops, index))
@@ -171,14 +171,17 @@ class Loops(Branching):
             return going if name == "all" else T.not_(going)
         return self._or_default(expr, local, found)
 
-    def _stop_index(self, count: Int, stops: Callable[[Int], Value]) -> Int:
-        """Where a search ends: at the first pass that meets the test or cannot be evaluated.
+    def _passes_to_make(self, count: Int, stops: Callable[[Int], Value]) -> Sequence[Int]:
+        """Just the pass at which a search ends: the first that meets the test or cannot be evaluated.
 
         The caller evaluates the test again there, and so makes exactly the checks that could fail.
         """
-        index = self.pass_number(T.bounds(count)[1])
+        most, before = T.bounds(count)[1], self.forms_by_pass
+        index = self.pass_number(most)
         met, checks = self._any_pass(index, stops)
-        return self._first_stop(count, index, met is None or as_bool(met), checks)
+        if self.forms_by_pass > before and most <= MOST_OPTIONS + 1:  # each pass has to be taken by itself anyway
+            return range(most)
+        return [self._first_stop(count, index, met is None or as_bool(met), checks)]
 
     def _any_pass(self, index: Term, compute: Callable[[Int], Value]) -> tuple[Value | None, list[Claim]]:
         """The value of a pass whose number is unknown, and its checks, which are not recorded."""
@@ -196,7 +199,7 @@ class Loops(Branching):
 
         def first(stop: Bool) -> Int:
             end = T.search(count, index, stop)
-            return end if self.symbolic else settled_search(end)
+            return end if self.symbolic and T.bounds(count)[1] > limits.GATHER_LENGTH else settled_search(end)
 
         inner = len(self.guard) + 1
         broken = {c: T.and_(*c.guard[inner:], T.not_(c.holds)) for c in checks}

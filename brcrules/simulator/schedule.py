@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields
 from functools import partial
-from itertools import repeat
+from itertools import islice, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -81,10 +81,10 @@ class Schedule:
     def _generalised(self) -> Step | None:
         """The step for any core and number, unless its very form varies too much with them."""
         try:
-            step = self._evaluate(self._core, self._step)
+            step, *other_forms = islice(evaluate_step(self.host, self.kernel, self._core, self._step), 2)
         except PackError:
             return None
-        return None if step.instructions is None or step.steps is None else step
+        return None if other_forms or step.instructions is None or step.steps is None else step
 
     def _given(self, cores: Any, steps: Any) -> dict[Any, Any]:
         return {self._core: cores, self._step: steps}

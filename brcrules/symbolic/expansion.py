@@ -54,7 +54,7 @@ class Expansion:
         poly = self.poly(x)
         if self._keeps_sums and isinstance(x, Term) and len(poly.terms) > 1 and T.is_local(x):
             atoms = {self.atoms[atom] for monomial in poly.terms for atom in monomial}
-            if sum(atom.op == "var" and T.is_local(atom) for atom in atoms) > 1:
+            if sum(atom.op in ("var", "ite", "min", "max") and T.is_local(atom) for atom in atoms) > 1:
                 return self.atom(x)
         return poly
 

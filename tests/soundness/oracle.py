@@ -1,5 +1,6 @@
 """Holds each reading of a pack against running it on every case, one at a time."""
 
+import math
 import tempfile
 from collections import Counter
 from contextlib import contextmanager
@@ -114,6 +115,16 @@ def check_batch(pack, cases):
     return Outcome(faults=[f"a batch gives {row}, but alone it is {plan(pack, row.case)}" for row in wrong][:1])
 
 
+def check_schedule(pack, cases):
+    """The simulator evaluates all steps of a large case at once, which must change nothing."""
+    largest = sorted(cases, key=lambda case: -max(map(math.prod, case.shapes)))[:3] if pack.kernels else ()
+    with patch("brcrules.simulator.schedule._FEW_STEPS", 0):
+        at_once = [{violation.name for violation in simulate(pack, case).violations} for case in largest]
+    one_by_one = [{violation.name for violation in run_case(pack, case).violations} for case in largest]
+    pairs = zip(largest, at_once, one_by_one)
+    return Outcome(faults=[f"{case} breaks {a} at once, but {b} step by step" for case, a, b in pairs if a != b][:1])
+
+
 def check_export(pack, cases):
     with tempfile.TemporaryDirectory() as folder:
         try:
@@ -129,6 +140,7 @@ def check_export(pack, cases):
 def check_trial(trial, export=False):
     outcome = check_proof(trial.pack, trial.space, trial.cases)
     outcome.add(check_batch(trial.pack, trial.cases))
+    outcome.add(check_schedule(trial.pack, trial.cases))
     if trial.variant:
         outcome.add(check_diff(trial.pack, trial.variant, trial.space, trial.cases))
     if export:
