@@ -1,6 +1,7 @@
 """What several test files share."""
 
 import json
+import shlex
 import subprocess
 import sys
 import textwrap
@@ -31,6 +32,11 @@ def write_pack(folder, text, name="mine"):
     path = folder / f"{name}.brc"
     path.write_text(textwrap.dedent(text), encoding="utf-8")
     return path
+
+
+def header(path, label):
+    """The options on the line of a pack's header that has this label."""
+    return shlex.split(next(line for line in path.read_text().splitlines() if label in line).partition(":")[2])
 
 
 def golden(name):

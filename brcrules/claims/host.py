@@ -48,6 +48,18 @@ def ruled_out(conditions: Sequence[Bool]) -> Task:
     return Task(None, Obligation("no case is left", tuple(conditions), False, effort=Effort.GLANCE, use=Use.PRUNE))
 
 
+def equal_sizes(trace: Evaluation) -> Iterator[Task]:
+    """Where a pack restricts the dtypes, a guess that all elements have one size. Kernels then need no dtype at all."""
+    first, *others = tensors = (*trace.frame.inputs, trace.frame.out)
+    live = (*trace.assumed, *trace.guard)
+    dtypes = T.total(x.dtype for x in tensors)
+    if isinstance(dtypes, Term) and any(isinstance(test, Term) and T.depends_on(dtypes, test) for test in live):
+        for x in reversed(others):
+            if isinstance(T.eq(first.size, x.size), Term):
+                same = T.condition("eq", first.size, x.size)
+                yield Task(None, Obligation("the elements have one size", live, same, "", Effort.FAIR, Use.MERGE))
+
+
 def values(trace: Evaluation, wanted: Wanted) -> Iterator[Task]:
     """Node by node: its checks but for overflow, its rules that may be dead, and the sign of its value."""
     by_node: dict[str, list[Claim | Attempt]] = defaultdict(list)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from .. import limits
+from ..case import Case
 from ..engine.solver import Solver
 from ..errors import BrcError
 from ..evaluate.row import plan
@@ -15,9 +18,11 @@ from ..language.syntax import Decl, Expr
 from ..prover.evidence import Evidence
 from ..prover.investigate import Progress, investigate
 from ..prover.run import answer, chosen, verdict
+from ..simulator.run import simulate
 from ..space import Space, describe
 from ..verdicts.report import Report
 from ..verdicts.results import Result
+from ..verdicts.text import command_for, show_case
 from .advice import advice_for
 from .host import ADMITTED, hiding
 from .subject import PackClaims
@@ -53,7 +58,7 @@ def prove(
         return _report(subject, names, found), found
 
     question = ("prove", _without_places(pack.tree.decls), describe(pack, space), names, kernels)
-    layout = (pack.digest, [source.name for source in pack.tree.sources])
+    layout = (pack.digest, pack.name, [source.name for source in pack.tree.sources])
     report = answer(question, decide, cache, seed, out, layout)
     return replace(report, pack=pack.name, digest=pack.digest, changed_invariants=pack.tree.changes)
 
@@ -107,9 +112,32 @@ def _report(subject: PackClaims, names: list[str], found: Evidence) -> Report:
 
 
 def _result(subject: PackClaims, name: str, found: Evidence) -> Result:
-    result = verdict(subject, name, subject.says[name], found, [subject.reached_by(name)], advice_for(subject.pack))
-    if case := result.counterexample:
-        fields = ", ".join(f"{field} {value}" for field, value in plan(subject.pack, case).plan.items())
-        how = "" if result.reason == result.says else result.reason
-        return replace(result, reason="\n".join(filter(None, [how, fields and f"plan: {fields}"])))
-    return result
+    pack = subject.pack
+    result = verdict(subject, name, subject.says[name], found, [subject.reached_by(name)], advice_for(pack))
+    if (case := result.counterexample) is None:
+        return result
+    row = plan(pack, case)
+    fields = ", ".join(f"{field} {_short(value)}" for field, value in row.plan.items())
+    lines = ["" if result.reason == result.says else result.reason, fields and f"plan: {fields}"]
+    others = found.elsewhere.get(name, [])
+    lines += [f"also on {show_case(other.example.case)}: {other.message}" for other in others]
+    elsewhere = [{"counterexample": other.example.case.to_json(), "reason": other.message} for other in others]
+    return replace(
+        result,
+        reason="\n".join(filter(None, lines)),
+        command=command_for(_verb_for(subject, name, case), pack.name, case),
+        details={"elsewhere": elsewhere} if elsewhere else {},
+    )
+
+
+def _short(value: object) -> str:
+    return textwrap.shorten(str(value), 120, placeholder=" ...]")
+
+
+def _verb_for(subject: PackClaims, name: str, case: Case) -> str:
+    """`simulate` shows a kernel's fault, unless the case is so large that it passes over the step."""
+    if any(violation.name == name for violation in plan(subject.pack, case).violations):
+        return "explain"
+    if subject.size(case)[1] <= limits.SIMULATED_ELEMENTS:
+        return "simulate"
+    return "simulate" if any(v.name == name for v in simulate(subject.pack, case).violations) else "explain"

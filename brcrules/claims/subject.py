@@ -8,19 +8,20 @@ from functools import cache
 from .. import limits
 from ..chips import FITS_CHIP, FITS_CHIP_SAYS
 from ..engine.obligations import Obligation, Problem, Scope, Setting, Task, Topic, Use
-from ..evaluate.fit import fit_claims, instruction_requirements
+from ..evaluate.fit import fit_claims
 from ..evaluate.host import Evaluation
 from ..evaluate.region import Region
 from ..evaluate.row import Row, check_violation, plan_and_trace, summary
-from ..evaluate.step import Step, evaluate_step, kernels_of
+from ..evaluate.step import Step, probes
 from ..language.graph import UB_BYTES
-from ..language.instructions import KERNEL_PROPERTIES, NDDMA_RANK, NO_EMPTY_BROADCAST, bound_requirements
+from ..language.instructions import KERNEL_PROPERTIES, NDDMA_RANK, NO_EMPTY_BROADCAST, WRITTEN_ONCE
 from ..language.pack import Pack
 from ..language.printer import show
 from ..language.source import PackError
 from ..language.trace import CHECKS, Claim
 from ..prover.subject import UNREACHED, Domain, Example, Seen
-from ..simulator.run import simulate
+from ..simulator.addresses import faults_of, run_addresses
+from ..simulator.run import simulate, workspaces_of
 from ..space import Space
 from ..symbolic.terms import bounds
 from . import host
@@ -29,7 +30,10 @@ from .domain import PackDomain, setting_of
 from .host import ADMITTED, KERNEL, PLANNED, Wanted, applies, topic_of
 from .kernel import kernel_tasks
 
-_STEP_COST = 64  # simulating a step takes at least as long as this many elements
+_STEP_COST = 64  # a step counts as this many elements towards the size of a simulation
+_QUICK = 1 << 16  # a simulation of this size takes no longer than a run with addresses alone
+# In steps of evaluation, simulating a step takes 16. One goes to 512 elements, or to the addresses of 16 steps.
+_WORK_OF_A_STEP, _ELEMENTS_IN_WORK, _STEPS_IN_WORK = 16, 512, 16
 
 
 def claims_of(pack: Pack, kernels: bool = True) -> dict[str, str]:
@@ -63,6 +67,7 @@ class PackClaims(PackCases):
         rules = pack.of_kind("rule", "reject")
         self.rules = [node for node in rules if self.kernels or not pack.in_kernel(node)]
         self._nodes_behind = cache(self._find_nodes_behind)
+        self._simulations: dict[str, Row] = {}
 
     def needs_simulation(self, claim: str) -> bool:
         return claim in self.of_kernels
@@ -123,6 +128,7 @@ class PackClaims(PackCases):
             for claim in fit_claims(trace) if wanted(Topic(FITS_CHIP)) else ():
                 yield from host.claimed(claim, wanted, Use.NONE)
             if self._looks_into_kernels(wanted):
+                yield from host.equal_sizes(trace)
                 yield from kernel_tasks(region, setting, wanted)
 
     def _looks_into_kernels(self, wanted: Wanted) -> bool:
@@ -153,14 +159,22 @@ class PackClaims(PackCases):
         return seen
 
     def _observe_kernel(self, example: Example, trace: Evaluation, seen: Seen, simulated: int) -> None:
-        work = max(1, bounds(trace.frame.out.numel)[1])
+        elements, steps = max(1, bounds(trace.frame.out.numel)[1]), 0
         for place, step in probes(trace, example.step):
             _note_step(place, step, seen)
             if isinstance(step.cores, int) and isinstance(step.steps, int):
-                work = max(work, step.cores * step.steps * _STEP_COST)
-        row = simulate(self.pack, example.case) if work <= simulated else None
-        if row and row.status == "planned":  # the whole run has the last word on the kernel's properties
-            seen.work += work // _STEP_COST
+                steps = max(steps, step.cores * step.steps)
+        size = max(elements, steps * _STEP_COST)
+        if simulated and size > _QUICK and example.claim == WRITTEN_ONCE and self._stores_decide(trace, seen):
+            seen.work += min(steps, limits.SIMULATED_STEPS) // _STEPS_IN_WORK
+            return
+        if size > simulated:
+            return
+        if (key := repr(example.case)) not in self._simulations:
+            self._simulations[key] = simulate(self.pack, example.case)
+            seen.work += steps * _WORK_OF_A_STEP + elements // _ELEMENTS_IN_WORK
+        row = self._simulations[key]
+        if "simulation" in row.details:  # the whole run has the last word on the kernel's properties
             seen.broken = {topic: how for topic, how in seen.broken.items() if topic.claim not in self.of_kernels}
             for violation in row.violations:
                 if violation.name not in CHECKS:
@@ -168,25 +182,17 @@ class PackClaims(PackCases):
                 elif "core" in violation.details:
                     _note_step(*next(probes(trace, (violation.details["core"], violation.details["step"]))), seen)
 
+    def _stores_decide(self, trace: Evaluation, seen: Seen) -> bool:
+        """Whether addresses alone show that the case breaks `written_once`, or that it does not."""
+        findings, whole = run_addresses(trace)
+        if fault := findings.violations.get(WRITTEN_ONCE):
+            seen.broken[Topic(WRITTEN_ONCE)] = fault.message
+        return bool(fault) or (whole and not workspaces_of(trace))
+
 
 def work_of_plan(row: Row, trace: Evaluation | None) -> int:
     """An error that leaves no evaluation has run into a limit, as a long search can."""
     return trace.steps if trace else limits.EXPANSION_STEPS * (row.status == "error")
-
-
-def probes(trace: Evaluation, given: tuple[int, int] | None = None) -> Iterator[tuple[tuple[int, int], Step]]:
-    """A few steps of a single case's kernel: the given one, and those at the ends of the first and last core."""
-    for kernel in kernels_of(trace):
-        places, done = [*([given] if given else []), (0, 0)], set()
-        for place in places:
-            if place in done or min(place) < 0:
-                continue
-            done.add(place)
-            step = next(evaluate_step(trace, kernel, *place))
-            cores, steps = (count if isinstance(count, int) else 1 for count in (step.cores, step.steps))
-            places += [(place[0], steps - 1), (cores - 1, 0), (0, min(2, steps - 1))] if place[1] == 0 else []
-            if step.trace.errors or (place[0] < cores and place[1] < steps):
-                yield place, step
 
 
 def _note_step(place: tuple[int, int], step: Step, seen: Seen) -> None:
@@ -194,12 +200,7 @@ def _note_step(place: tuple[int, int], step: Step, seen: Seen) -> None:
     seen.work += step.trace.steps
     seen.reached |= {applies(claim.name) for claim in step.trace.invariants}
     faults = [(topic_of(check), _shown(check)) for check in step.trace.checks]
-    faults += [(topic_of(claim), summary(claim.message)) for claim in step.trace.invariants if not claim.holds]
-    for i in step.instructions or ():
-        needs = [*instruction_requirements(i, step), *bound_requirements(i, step.allowance)]
-        faults += [
-            (Topic(n.name), f"{i.expr.span}: {i.op} breaks the rule that {n.says}") for n in needs if not n.holds
-        ]
+    faults += [(Topic(name), how) for name, how in faults_of(step) if name not in CHECKS]
     for topic, message in faults:
         seen.broken.setdefault(topic, f"core {place[0]}, step {place[1]}: {message}")
 

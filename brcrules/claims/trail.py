@@ -69,11 +69,17 @@ def passages(run: AnyStep, trail: Trail, extents: Sequence[Int], move: Move) -> 
     if len(target.extents) == 1 and run.simplify(target.strides[0]) == 1:
         yield _through_a_run(run, trail, move, target.extents[0], True)
         return
-    yield _through_axes(run, trail, extents, move, _by_division(run, T.sub(trail.start, target.start), target))
+    base = _by_division(run, T.sub(trail.start, target.start), target)
+    steps = [_by_division(run, stride, target) for stride in trail.strides]
+    crosses = any(step != 0 for k, along in enumerate(steps) for step in (*along[:k], *along[k + 1 :]))
+    if crosses and len(steps) == len(target.extents):  # the same axes, with extents that are spelled another way
+        alike: list[list[Int]] = [[int(k == axis) for k in range(len(steps))] for axis in range(len(steps))]
+        yield _through_axes(trail, extents, move, base, alike)
+    yield _through_axes(trail, extents, move, base, steps)
     if target.extents:
         yield _through_a_run(run, trail, move, T.product(target.extents), _is_one_run(move))
     if not trail.strides:
-        yield _through_axes(run, trail, extents, move, _by_remainders(T.sub(trail.start, target.start), target))
+        yield _through_axes(trail, extents, move, _by_remainders(T.sub(trail.start, target.start), target), [])
 
 
 def _is_one_run(move: Move) -> Bool:
@@ -107,15 +113,15 @@ def _minus(run: AnyStep, a: Int, b: Int) -> Int:
     return a if b == 0 else run.expansion.normal(run.simplify(T.sub(a, b)))
 
 
-def _through_axes(run: AnyStep, trail: Trail, extents: Sequence[Int], move: Move, base: Sequence[Int]) -> Passage:
-    """The trail starts at the point `base` of the move, and each of its axes runs along one of the move's."""
+def _through_axes(
+    trail: Trail, extents: Sequence[Int], move: Move, base: Sequence[Int], steps: Sequence[Sequence[Int]]
+) -> Passage:
+    """The trail starts at the point `base` of the move. `steps` has how far each of its axes goes along those."""
     target = move.target
     needs = [T.eq(trail.start, T.add(target.start, T.total(map(T.mul, base, target.strides))))]
-    steps: list[list[Int]] = []  # for each axis of the trail, how far it goes along each of the move's
-    for extent, stride in zip(extents, trail.strides):
-        steps.append(_by_division(run, stride, target))
-        needs.append(T.or_(T.le(extent, 1), T.eq(stride, T.total(map(T.mul, steps[-1], target.strides)))))
-        needs += [T.le(0, step) for step in steps[-1]]
+    for extent, stride, along in zip(extents, trail.strides, steps):
+        needs.append(T.or_(T.le(extent, 1), T.eq(stride, T.total(map(T.mul, along, target.strides)))))
+        needs += [T.le(0, step) for step in along]
     for axis, (start, extent) in enumerate(zip(base, target.extents)):
         needs += [T.le(0, start), T.le(T.add(start, reach(extents, [along[axis] for along in steps])), extent)]
     sources = []

@@ -90,16 +90,16 @@ def _account(row: Row) -> Iterator[tuple[str, str]]:
     if row.status != "planned":
         yield f"{row.status}: ", row.reason
         return
-    figures = row.details["simulation"]
+    figures = row.details.get("simulation", {})  # a case that ran with no data has none
     yield "  plan      ", show_plan(row)
-    if figures["kernel"]:
+    if figures.get("kernel"):
         fill = "" if figures["ub_fill"] is None else f", {figures['ub_fill']:.2%} full"
         read = ", ".join(f"{count:,} from input {k}" for k, count in enumerate(figures["bytes_read"]))
         yield "  kernel    ", f"{figures['kernel']}; tiles {figures['tiles']:,}, cores used {figures['cores_used']:,}"
         yield "  issued    ", ", ".join(f"{count:,} {name}" for name, count in figures["instructions"].items()) or "-"
         yield "  UB        ", f"{figures['ub_bytes']:,} bytes of slots{fill}"
         yield "  GM bytes  ", f"{read}, {figures['bytes_written']:,} to the output"
-    else:
+    elif figures:
         yield "  kernel    ", "none applies"
     if values := figures.get("values"):
         yield "  values    ", f"{values['operation']}: {values['wrong']:,} of {values['compared']:,} stored are wrong"

@@ -14,6 +14,7 @@ from .records import Records
 from .support import NOTHING, Lemma, Support, queries_behind
 
 _MOST_FAILURES = 150  # of obligations in one task, before its remaining options are given up
+_FAILURES_IN_A_SEARCH = 3
 _NO_ARGUMENT = Obligation("an argument that fits", (), False)
 
 
@@ -48,19 +49,34 @@ def discharge(
     *,
     every_doubt: bool = False,
     records: Records | None = None,
+    is_refuted: Callable[[Topic, Obligation], bool] = lambda *_: False,
 ) -> Outcome:
     """Once a topic is in doubt, its other obligations are listed as doubts without being tried.
 
     With `every_doubt`, as for a search, they are tried all the same, and no obligation gets all effort.
+    `is_refuted` hears of each obligation that fails. If it knows the topic to be false, no other option is tried.
     """
-    walk = _Walk(decider, wanted, every_doubt, records)
+    walk = _Discharge(decider, wanted, every_doubt, records, is_refuted)
     walk.tasks(problem.tasks)
     return walk.outcome
 
 
-class _Walk:
-    def __init__(self, decider: Decider, wanted: Callable[[Topic], bool], every_doubt: bool, records: Records | None):
+class _Refuted(Exception):
+    """Ends the task in hand."""
+
+
+class _Discharge:
+    def __init__(
+        self,
+        decider: Decider,
+        wanted: Callable[[Topic], bool],
+        every_doubt: bool,
+        records: Records | None,
+        is_refuted: Callable[[Topic, Obligation], bool],
+    ) -> None:
         self.decider, self.wanted, self.every_doubt, self.records = decider, wanted, every_doubt, records
+        self.is_refuted = is_refuted
+        self.topic: Topic | None = None  # of the task in hand
         self.outcome = Outcome()
         self.doubted: set[Topic] = set()
         self.stuck = _NO_ARGUMENT  # the obligation at which the last tree failed
@@ -75,23 +91,28 @@ class _Walk:
                 with self.decider.knowledge.scope(task.choices):
                     self.tasks(task.tasks)
             elif task.topic is None:
-                self.failed.clear()
-                self.tree(task.tree)
+                self.attempt(None, task.tree)
             elif self.wanted(task.topic):
                 self.task(task.topic, task.tree, task.exact)
 
     def task(self, topic: Topic, tree: Tree, exact: bool) -> None:
-        self.failed.clear()
         if topic in self.doubted:
             if isinstance(tree, Obligation) and tree.claim is not True:
                 self.outcome.doubts.append(Doubt(topic, self.decider.folded(tree), exact))
-        elif (support := self.tree(tree)) is not None:
+        elif (support := self.attempt(topic, tree)) is not None:
             self.outcome.supports[topic] |= support
         else:
             others = tuple(obligation for obligation in dict.fromkeys(self.failed) if obligation != self.stuck)
             self.outcome.doubts.append(Doubt(topic, self.stuck, exact, others))
             if not (self.every_doubt and exact):
                 self.doubted.add(topic)
+
+    def attempt(self, topic: Topic | None, tree: Tree) -> Support | None:
+        self.topic, self.failed = topic, []
+        try:
+            return self.tree(tree)
+        except _Refuted:
+            return None
 
     def tree(self, tree: Tree) -> Support | None:
         if isinstance(tree, Obligation):
@@ -113,9 +134,10 @@ class _Walk:
     def first_of(self, tree: AnyOf) -> Support | None:
         """If every option fails, the one that got furthest says where."""
         furthest, stuck = -1, _NO_ARGUMENT
+        most_failures = _FAILURES_IN_A_SEARCH if self.every_doubt else _MOST_FAILURES
         for number, option in enumerate(tree.options if tree.last_is_exact else sorted(tree.options, key=self.fails)):
             before = self.count
-            if len(self.failed) > _MOST_FAILURES and not tree.last_is_exact:
+            if len(self.failed) > most_failures and not tree.last_is_exact:
                 break
             if not (number and self.a_sample_breaks(option)) and (support := self.tree(option)) is not None:
                 return support
@@ -158,6 +180,8 @@ class _Walk:
         if support is None and (obligation in self.failed or (support := self.prove(obligation)) is None):
             self.stuck = obligation
             self.failed.append(obligation)
+            if self.topic and obligation.effort > Effort.GLANCE and self.is_refuted(self.topic, obligation):
+                raise _Refuted
             return None
         self.count += 1
         self.proved[obligation[1:3]] = support

@@ -12,6 +12,7 @@ from .slicing import EXACT, slice_of
 from .solver import EXACT_STEPS, MANY_ROUNDS, SLICE_STEPS
 
 _MOST_CASES = 400
+_STEPS_TO_ASK, _STEPS_PER_CHARACTER = 8_000, 3  # what even an easy query costs, in a solver of its own
 
 
 def find(decider: Decider, condition: Bool, budget: Budget | None = None) -> tuple[Point | None, bool]:
@@ -32,6 +33,7 @@ def find(decider: Decider, condition: Bool, budget: Budget | None = None) -> tup
         if budget.used_up:
             return None, False
         query, _ = slice_of(premises, TRUE, premises.own_facts, EXACT)
+        budget.spend(_STEPS_TO_ASK + len(query.text) * _STEPS_PER_CHARACTER)
         answer = solver.nonlinear(query, SLICE_STEPS, budget)
         if answer.verdict == "unknown" and solver.linear(query, MANY_ROUNDS, budget).verdict == "unsat":
             continue

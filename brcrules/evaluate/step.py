@@ -56,6 +56,21 @@ def evaluate_step(
             waiting += [{**pins, need.term: value} for value in options_of(need.term)]
 
 
+def probes(trace: Evaluation, given: tuple[int, int] | None = None) -> Iterator[tuple[tuple[int, int], Step]]:
+    """A few steps of a single case's kernel: the given one, and those at the ends of the first and last core."""
+    for kernel in kernels_of(trace):
+        places, done = [*([given] if given else []), (0, 0)], set()
+        for place in places:
+            if place in done or min(place) < 0:
+                continue
+            done.add(place)
+            step = next(evaluate_step(trace, kernel, *place))
+            cores, steps = (count if isinstance(count, int) else 1 for count in (step.cores, step.steps))
+            places += [(place[0], steps - 1), (cores - 1, 0), (0, min(2, steps - 1))] if place[1] == 0 else []
+            if step.trace.errors or (place[0] < cores and place[1] < steps):
+                yield place, step
+
+
 def _evaluate(host: Evaluation, kernel: Kernel, core: Int, step: Int, pins: dict[Term, int], where: Bool) -> Step:
     pack, key = host.pack, kernel.key
     unknowns = {x for x in (core, step) if isinstance(x, Term)}

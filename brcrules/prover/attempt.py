@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 from itertools import chain
 
 from ..engine.budget import Budget
 from ..engine.decide import Decider
 from ..engine.discharge import discharge
 from ..engine.models import find
-from ..engine.obligations import Topic
+from ..engine.obligations import Obligation, Topic
 from ..engine.points import Point, Points
 from ..engine.records import Records
 from ..engine.solver import Solver
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool
+from .rare import rare_branches
 from .subject import Domain, Example, Subject
 
-SMALL = 1 << 20  # a volume that is quick to simulate
+SMALL, LARGE = 1 << 20, 1 << 25  # a volume that is quick to simulate, and one that takes patience
 _POINTS = 240
+_RARE_STEPS, _RARE_COPIES = 600_000, 8  # each copy gets values of its own for the core and the step
 
 
 class Attempt:
@@ -34,6 +37,7 @@ class Attempt:
         *,
         sampling: bool,
         every_doubt: bool = False,
+        is_refuted: Callable[[Attempt, Topic, Obligation], bool] = lambda *_: False,
     ) -> None:
         self.subject, self.domain, self.sampling = subject, domain, sampling
         self.problem = subject.problem(domain, wanted)
@@ -41,13 +45,36 @@ class Attempt:
         self.decider = Decider(setting, solver, Points(self._draw, setting.naming) if sampling else None, budget)
         # A record names no query, so a proof that is to be archived is made anew.
         records = Records(solver.cache, setting, solver.version) if solver.cache.lasts and not solver.keep else None
-        self.outcome = discharge(self.problem, self.decider, wanted, every_doubt=every_doubt, records=records)
+        self.outcome = discharge(
+            self.problem,
+            self.decider,
+            wanted,
+            every_doubt=every_doubt,
+            records=records,
+            is_refuted=partial(is_refuted, self),
+        )
         if records:
             records.save()
 
     def _draw(self) -> Iterator[Point]:
         most = self.subject.most
-        return chain(self.domain.draw(_POINTS // 2, min(most, SMALL)), self.domain.draw(_POINTS // 2, most))
+        drawn = [*self.domain.draw(_POINTS // 2, min(most, SMALL)), *self.domain.draw(_POINTS // 2, most)]
+        return chain(drawn, self._in_rare_branches(drawn[0]) if drawn else ())
+
+    def _in_rare_branches(self, other: Point) -> Iterator[Point]:
+        """`other` has values for the unknowns that the solver leaves out."""
+        budget = Budget(_RARE_STEPS)
+        for branch in self.rare_branches:
+            for most in (SMALL, LARGE):
+                if values := find(self.decider, T.and_(branch, T.le(self.domain.volume, most)), budget)[0]:
+                    point = {unknown: type(value)(values.get(unknown, value)) for unknown, value in other.items()}
+                    if T.Rewriter(dict(point))(T.and_(*self.problem.setting.facts)) is True:
+                        yield from [point] * _RARE_COPIES
+                    break
+
+    @cached_property
+    def rare_branches(self) -> list[Bool]:
+        return rare_branches(self.problem)
 
     def example(self, condition: Bool, most: int, budget: Budget) -> tuple[Example | None, bool]:
         """An example of at most this volume that should meet the condition, or else whether there is proved none."""

@@ -9,29 +9,39 @@ from ..engine.budget import Budget
 from ..engine.discharge import Doubt
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool
-from .attempt import SMALL, Attempt
+from .attempt import LARGE, SMALL, Attempt
 from .subject import Example
-from .trials import Trials
+from .trials import WORK, Trials
 
-PATIENT_SIMULATION = 1 << 25
 _TINY = 1 << 12
 _MOST_DOUBTS, _MOST_LEADS, _MOST_BOUNDARIES = 8, 4, 40
 _SIMULATED_SAMPLES, _SAMPLES = 40, 600
 
 
 def hunt(attempt: Attempt, trials: Trials, doubts: Sequence[Doubt], budget: Budget) -> Example | None:
-    """First where the obligations would fail, then at the boundaries of their conditions, then at random."""
-    example = trials.first(_suggested(attempt, trials, doubts, budget), PATIENT_SIMULATION)
+    """First where the obligations would fail, then in rare branches, at boundaries, and at random."""
+    example = trials.first(_suggested(attempt, trials, doubts, budget), LARGE)
+    example = example or glance(attempt, trials, attempt.rare_branches, budget)
     if example is None and attempt.sampling:
-        example = trials.first(_at_boundaries(attempt, trials, doubts), PATIENT_SIMULATION)
+        example = trials.first(_at_boundaries(attempt, trials, doubts), LARGE)
         example = example or sampled(attempt, trials, attempt.subject.most)
     return example
+
+
+def glance(attempt: Attempt, trials: Trials, conditions: Sequence[Bool], budget: Budget) -> Example | None:
+    """One small example for each condition. That is much less work than the rest of a proof that cannot succeed."""
+    sizes = dict.fromkeys(min(size, attempt.subject.most) for size in (_TINY, SMALL, LARGE))
+
+    def smallest(condition: Bool) -> Example | None:
+        return next(filter(None, (attempt.example(condition, size, budget)[0] for size in sizes)), None)
+
+    return trials.first(filter(None, map(smallest, conditions)), LARGE)
 
 
 def _suggested(attempt: Attempt, trials: Trials, doubts: Sequence[Doubt], budget: Budget) -> Iterator[Example]:
     most = attempt.subject.most
     for doubt in doubts[:_MOST_DOUBTS]:
-        small = [min(size, most) for size in (_TINY, SMALL, PATIENT_SIMULATION)]
+        small = [min(size, most) for size in (_TINY, SMALL, LARGE)]
         sizes = dict.fromkeys([most] if doubt.exact else small if trials.simulates else [*small, most])
         leads = [doubt.obligation, *doubt.others[:_MOST_LEADS]]
         conditions = [lead.broken for lead in leads]
@@ -65,6 +75,6 @@ def _at_boundaries(attempt: Attempt, trials: Trials, doubts: Sequence[Doubt]) ->
             yield attempt.domain.example(values)
 
 
-def sampled(attempt: Attempt, trials: Trials, most: int) -> Example | None:
+def sampled(attempt: Attempt, trials: Trials, most: int, work: int = WORK) -> Example | None:
     count, most = (_SIMULATED_SAMPLES, min(most, SMALL)) if trials.simulates else (_SAMPLES, most)
-    return trials.first(map(attempt.domain.example, attempt.domain.draw(count, most)))
+    return trials.first(map(attempt.domain.example, attempt.domain.draw(count, most)), work=work)

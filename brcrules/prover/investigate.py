@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import chain, tee
 from typing import TypeVar
 
 from ..engine.budget import Budget
 from ..engine.discharge import Doubt
-from ..engine.obligations import Effort, Topic
+from ..engine.obligations import Effort, Obligation, Topic
 from ..engine.solver import Solver
 from ..jobs import run_tasks
 from ..symbolic.printing import names_in, show
 from .attempt import Attempt
 from .evidence import Counterexample, Evidence, Stuck
-from .hunt import hunt
+from .hunt import glance, hunt
 from .smallest import Shrinker, confirmed
 from .subject import NOTE, UNREACHED, Domain, Example, Subject
 from .trials import WORK, Trials
@@ -30,6 +31,7 @@ SAMPLING = True
 _SIMULATED = 1 << 16
 _MOST_DOUBTS = 3  # a topic is given up once it is in doubt in this many domains
 _MOST_PLACES = 8
+_GLANCES, _GLANCE_STEPS = 2, 1_500_000
 _SEARCH_STEPS = 12_000_000  # of the solver, for one search for an example
 _STEPS_ONCE_REFUTED = 3_000_000  # for the proof in one domain, when the subject has to be mended anyway
 
@@ -137,19 +139,21 @@ class _Investigation:
         refutable, unreached = frozenset(self.claims) - dragged_down, self.sought - found.witnesses.keys()
         return _Agenda(frozenset(provable), refutable, frozenset(closed), unreached, refuted)
 
-    def _attempt(self, agenda: _Agenda, domain: Domain, budget: Budget, every_doubt: bool = False) -> Attempt:
-        answers: dict[Topic, bool] = {}
-
-        def wanted(topic: Topic) -> bool:
-            if topic not in answers:
-                answers[topic] = agenda.wants(self.subject, topic)
-            return answers[topic]
-
-        return Attempt(self.subject, domain, wanted, self.solver, budget, sampling=SAMPLING, every_doubt=every_doubt)
+    def _wanted(self, agenda: _Agenda) -> Callable[[Topic], bool]:
+        return cache(partial(agenda.wants, self.subject))
 
     def _prove(self, job: tuple[int, _Agenda]) -> Evidence:
         domain, agenda, found = self.subject.domains()[job[0]], job[1], Evidence()
-        attempt = self._attempt(agenda, domain, Budget(_STEPS_ONCE_REFUTED) if agenda.refuted else Budget())
+        on_agenda, limit = self._wanted(agenda), Budget(_STEPS_ONCE_REFUTED) if agenda.refuted else Budget()
+        attempt = Attempt(
+            self.subject,
+            domain,
+            lambda topic: on_agenda(topic) and topic not in found.broken,
+            self.solver,
+            limit,
+            sampling=SAMPLING,
+            is_refuted=partial(self._is_refuted, found, Counter(), Budget(_GLANCE_STEPS)),
+        )
         if self.solver.keep:
             found.queries = {topic: attempt.outcome.queries(topic) for topic in attempt.outcome.supports}
         by_topic: dict[Topic, list[Doubt]] = {}
@@ -167,10 +171,33 @@ class _Investigation:
                 if topic.claim in self.claims and topic not in found.broken:
                     trials = Trials(self.subject, topic.claim, topic.part or None)
                     if example := hunt(attempt, trials, doubts, budget.part(0.25)):
-                        self._observe(example, found)  # it may break other claims too
+                        self._observe(
+                            example, found, min(trials.simulated, _SIMULATED * 4)
+                        )  # it may break other claims too
                         found.broken.setdefault(topic, example)
                     found.cases_tried += trials.count
         return found
+
+    def _is_refuted(
+        self,
+        found: Evidence,
+        glances: Counter[Topic],
+        budget: Budget,
+        attempt: Attempt,
+        topic: Topic,
+        failed: Obligation,
+    ) -> bool:
+        """A kernel's claim has many arguments to try, so its first failures are looked into at once."""
+        glances[topic] += 1
+        if topic.claim in self.claims and self.subject.needs_simulation(topic.claim) and glances[topic] <= _GLANCES:
+            trials = Trials(self.subject, topic.claim)
+            rare = attempt.rare_branches if glances[topic] == 1 else []
+            if example := glance(attempt, trials, [*rare, failed.broken], budget):
+                self._observe(example, found, trials.simulated)
+                found.broken.setdefault(topic, example)
+                attempt.decider.budget.left = min(attempt.decider.budget.left, _STEPS_ONCE_REFUTED)
+            found.cases_tried += trials.count
+        return topic in found.broken
 
     def _seek_witness(self, attempt: Attempt, name: str, doubts: Sequence[Doubt], found: Evidence) -> None:
         budget, never = Budget(_SEARCH_STEPS), True
@@ -185,14 +212,20 @@ class _Investigation:
         if not never:
             found.may_reach.add(name)
 
-    def _observe(self, example: Example, found: Evidence) -> None:
-        (seen,) = self.subject.observe([example])
+    def _observe(self, example: Example, found: Evidence, simulated: int = 0) -> None:
+        """An example that was found for one purpose may reach other rules, or break other claims."""
+        (seen,) = self.subject.observe([example], min(simulated, 4 * _SIMULATED))
         found.note(example, seen)
 
     def _shrink(self, share: float, job: tuple[str, dict[Topic, Example]]) -> Evidence:
         claim, examples = job
         agenda = _Agenda(frozenset([claim]), frozenset([claim]), frozenset(), frozenset(), refuted=True)
-        shrinker = Shrinker(self.subject, claim, partial(self._attempt, agenda, every_doubt=True))
+
+        def attempt(domain: Domain, budget: Budget) -> Attempt:
+            wanted = self._wanted(agenda)
+            return Attempt(self.subject, domain, wanted, self.solver, budget, sampling=SAMPLING, every_doubt=True)
+
+        shrinker = Shrinker(self.subject, claim, attempt)
         first = min(examples.values(), key=lambda example: self.subject.size(example.case))
         smallest = shrinker.smallest(first, _SEARCH_STEPS * share)
         places: list[Counterexample] = [smallest] if smallest else []

@@ -14,6 +14,7 @@ from .subject import Domain, Example, Subject
 from .trials import Trials
 
 _MOST_SOLVES, _MOST_INEXACT_SOLVES = 80, 12
+_MOST_INEXACT_WORK = 400_000  # a search that cannot show a case to be minimal is not worth many simulations
 
 
 class Shrinker:
@@ -57,22 +58,26 @@ class Shrinker:
         """As `_lowest`, in one domain and up to this volume: a bisection for each doubt."""
         # The proof fails on purpose wherever the claim is false, and must leave something for the bisection.
         attempt = self.attempt(domain, budget.part(0.5))
-        best, certain, solves = None, True, 0
-        for doubt in (doubt for doubt in attempt.outcome.doubts if doubt.topic.claim == self.claim):
+        doubts = [doubt for doubt in attempt.outcome.doubts if doubt.topic.claim == self.claim]
+        leads = [(doubt.obligation.broken, doubt.exact) for doubt in doubts]
+        best, certain, solves = None, all(doubt.exact for doubt in doubts), 0
+        for condition, exact in leads if certain else [*((test, False) for test in attempt.rare_branches), *leads]:
             least, limit = 1, most
-            while least <= most and (solves := solves + 1) <= (_MOST_SOLVES if doubt.exact else _MOST_INEXACT_SOLVES):
+            while least <= most and (solves := solves + 1) <= (_MOST_SOLVES if exact else _MOST_INEXACT_SOLVES):
+                if not exact and self.trials.work > _MOST_INEXACT_WORK:
+                    break
                 limit = min(limit, most)
-                example, none = attempt.example(doubt.obligation.broken, limit, budget)
-                if example and self.trials.breaks(example):
+                example, none = attempt.example(condition, limit, budget)
+                if example and self.trials.breaks(example, max(SMALL, self.trials.simulated)):
                     best, most = example, self.subject.size(example.case)[1] - 1
                 else:
                     certain, least = certain and none, limit + 1
                     if least > most > SMALL and not none and best is None:
                         least, most = 1, SMALL  # a smaller one may be easier to find, or to simulate
                 limit = math.isqrt(least * most) if most > 4 * least else (least + most) // 2
-            certain = certain and doubt.exact and least > most
-        if best is None and not certain and attempt.sampling and most >= 1:
-            best = sampled(attempt, self.trials, most)
+            certain = certain and least > most
+        if best is None and not certain and attempt.sampling and most >= 1 and self.trials.work < _MOST_INEXACT_WORK:
+            best = sampled(attempt, self.trials, most, _MOST_INEXACT_WORK // 4)
         return best, certain
 
 

@@ -21,6 +21,7 @@ NOTE = "<note>"
 class Example:
     case: Case
     step: tuple[int, int] | None = None  # the core and step of a kernel that the solver pointed at
+    claim: str = ""  # the one that it is run for, if any; work that only the others need may be left out
 
 
 @dataclass

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import tee
 
 from ..case import Case
@@ -11,7 +12,7 @@ from .attempt import SMALL
 from .subject import Example, Seen, Subject
 
 WORK = 1_500_000  # in steps of evaluation, for one round of samples
-_MOST_ROUNDS = 40
+_MOST_ROUNDS, _WORK_TO_IMPROVE = 40, 400_000
 
 
 class Trials:
@@ -21,11 +22,12 @@ class Trials:
         self.subject, self.claim, self.part = subject, claim, part
         self.simulates = subject.needs_simulation(claim)
         self.work = self.count = 0
+        self.simulated = 0  # how large a simulation the last example that broke the claim was allowed
         self._passed: set[tuple[str, int]] = set()
 
     def replayed(self, example: Example, simulated: int) -> tuple[Topic, str] | None:
         """Where and how the example breaks the claim, if it does."""
-        (seen,) = self.subject.observe([example], simulated * self.simulates)
+        (seen,) = self.subject.observe([replace(example, claim=self.claim)], simulated * self.simulates)
         return self._fault(seen)
 
     def _fault(self, seen: Seen) -> tuple[Topic, str] | None:
@@ -42,7 +44,10 @@ class Trials:
         ours, theirs = tee(example for example in examples if (repr(example), simulated) not in self._passed)
         for example, seen in zip(ours, self.subject.observe(theirs)):
             # A look at a few steps is quick, and often enough. The whole kernel is run only if it shows nothing.
-            if self._fault(seen) or (self.simulates and self.replayed(example, simulated)):
+            if self._fault(seen):
+                return example
+            if self.simulates and self.replayed(example, simulated):
+                self.simulated = simulated
                 return example
             self._passed.add((repr(example), simulated))
             if self.work > limit:
@@ -60,8 +65,10 @@ class Trials:
         )
 
     def _improved(self, example: Example, changes: Callable[[Case], Iterator[Case]]) -> Example:
+        limit = self.work + _WORK_TO_IMPROVE
         for _ in range(_MOST_ROUNDS):
-            better = self.first(Example(case, example.step) for case in changes(example.case))
+            changed = (Example(case, example.step) for case in changes(example.case))
+            better = self.first(changed, max(SMALL, self.simulated), limit - self.work) if self.work < limit else None
             if better is None:
                 break
             example = better

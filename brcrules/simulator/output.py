@@ -74,7 +74,7 @@ class Output:
         made = int(_item(held.made, at))
         found = {k: int(_item(held.origins[k], at)) for k in inputs_in(made)} if made >= SOUND else {}
         index = next((k for k in wanted if found.get(k) != wanted[k]), None)
-        name, what = self._name(offset), describe(made)
+        name, what = _name(self.tensor, offset), describe(made)
         if index is None or (made < SOUND and len(wanted) > 1):
             text = f"{name} should be {describe(made_of(*wanted))}, but gets {what}"
             expected = describe(made_of(*wanted))
@@ -109,33 +109,40 @@ class Output:
             at = int(differs.argmax())
             expected, found = (f"{decode(bits[at], DTYPES[y.dtype])[0]:.7g}" for bits in (wanted, got))
             found, offset = "nan" if garbage[at] else found, int(offsets[at])
-            text = f"{self._name(offset)} should be {expected}, but is {found}"
+            text = f"{_name(self.tensor, offset)} should be {expected}, but is {found}"
             self.findings.add(VALUES_MATCH, text, i, offset=offset, expected=expected, found=found)
 
-    def _name(self, offset: int) -> str:
-        element = f"element {offset} {self._truth.coordinates(offset)}"
-        return f"{element} of `{self.tensor.name}`" if self.tensor.name else f"output {element}"
-
     def finish(self, whole: bool) -> None:
-        """`whole` says that every step ran, so that an element that is not written by now never will be."""
-        stores = np.array(self._stores, np.int32).reshape(-1, 4)
-        stores = stores[np.argsort(stores[:, 0], kind="stable")]
-        # In order of offset, each store has to start just where the one before it ended.
-        starts, ends = np.append(stores[:, 0], self.numel), np.append(0, stores[:, 1])
-        faults = np.flatnonzero(starts != ends if whole else starts < ends)
-        if not faults.size:
-            return
-        k = faults[0]
-        start, end = int(starts[k]), int(ends[k])
-        if start > end:
-            text = f"nothing writes {self._name(end)}, the first of {start - end} in a row"
-            self.findings.add(WRITTEN_ONCE, text, core=None, step=None, offset=end, expected=1, found=0)
-        else:
-            (core, step), (other_core, other_step) = stores[k, 2:].tolist(), stores[k - 1, 2:].tolist()
-            text = f"{self._name(start)} is also written by core {other_core}, step {other_step}"
-            times = int(((stores[:, 0] <= start) & (start < stores[:, 1])).sum())
-            place = {"core": core, "step": step, "instruction": self._op, "offset": start}
-            self.findings.add(WRITTEN_ONCE, text, None, **place, expected=1, found=times)
+        check_runs(self.tensor, np.array(self._stores, np.int32).reshape(-1, 4), self.findings, self._op, whole)
+
+
+def check_runs(output: Known, runs: Array, findings: Violations, op: str, whole: bool) -> None:
+    """`runs` has the start, end, core and step of each run of elements that was stored.
+
+    `whole` says that every step ran, so that an element that is not written by now never will be.
+    """
+    runs = runs[np.argsort(runs[:, 0], kind="stable")]
+    # In order of offset, each run has to start just where the one before it ended.
+    starts, ends = np.append(runs[:, 0], output.numel), np.append(0, runs[:, 1])
+    faults = np.flatnonzero(starts != ends if whole else starts < ends)
+    if not faults.size:
+        return
+    k = faults[0]
+    start, end = int(starts[k]), int(ends[k])
+    if start > end:
+        text = f"nothing writes {_name(output, end)}, the first of {start - end} in a row"
+        findings.add(WRITTEN_ONCE, text, core=None, step=None, offset=end, expected=1, found=0)
+    else:
+        (core, step), (other_core, other_step) = runs[k, 2:].tolist(), runs[k - 1, 2:].tolist()
+        text = f"{_name(output, start)} is also written by core {other_core}, step {other_step}"
+        times = int(((runs[:, 0] <= start) & (start < runs[:, 1])).sum())
+        place = {"core": core, "step": step, "instruction": op, "offset": start}
+        findings.add(WRITTEN_ONCE, text, None, **place, expected=1, found=times)
+
+
+def _name(output: Known, offset: int) -> str:
+    element = f"element {offset} {[int(c) for c in np.unravel_index(offset, output.dims)]}"
+    return f"{element} of `{output.name}`" if output.name else f"output {element}"
 
 
 def _item(part: Array, at: int) -> Array:

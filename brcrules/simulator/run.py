@@ -17,11 +17,12 @@ from ..language.graph import UB_BYTES
 from ..language.instructions import LIMITS, MOST_SLOTS
 from ..language.pack import Pack
 from ..language.transfers import TRANSFERS
+from .addresses import run_addresses
 from .findings import Violations
 from .grids import Known
 from .machine import Machine
 from .output import Output
-from .schedule import Schedule
+from .schedule import Schedule, TooLarge
 from .values import CHOICES, RealValues
 
 OPERATIONS = tuple(CHOICES)
@@ -33,8 +34,8 @@ def simulate(pack: Pack, case: Case, *, values: str | None = None) -> Row:
 
     The row is that of `plan`, with the kernel's violations added and its figures under `details["simulation"]`.
     With `values`, real data is computed and compared too. Each output should equal its formula; "add" and "maximum"
-    stand in where it has none, and "formula" does not. A case that is too large, or a pack without a kernel, gives a
-    row with the status `error`.
+    stand in where it has none, and "formula" does not. A pack without a kernel gives a row with the status
+    `error`. So does a case that is too large, unless its addresses alone show a fault.
     """
     if values not in (None, *OPERATIONS):
         raise BrcError(f"values is formula, add or maximum, not `{values}`")
@@ -43,6 +44,10 @@ def simulate(pack: Pack, case: Case, *, values: str | None = None) -> Row:
         return row
     try:
         findings, details = _run(host, case, values)
+    except TooLarge as error:
+        findings, details = run_addresses(host)[0].violations, {"warnings": [f"{error}, so it ran with no data"]}
+        if not findings and not row.violations:  # that is no pass, since no value was followed
+            return replace(row, status="error", reason=f"{error}; a run with addresses alone showed no fault")
     except BrcError as error:
         return replace(row, status="error", reason=str(error))
     except RecursionError:
@@ -60,13 +65,13 @@ def _schedule(host: Evaluation) -> Schedule | None:
     require_kernel(host.pack)
     frame: Known = host.frame
     kernels = kernels_of(host)
-    largest = max(tensor.numel for tensor in (frame.out, *frame.inputs, *_workspaces(host)))
+    largest = max(tensor.numel for tensor in (frame.out, *frame.inputs, *workspaces_of(host)))
     if largest > limits.SIMULATED_ELEMENTS and (kernels or frame.out.numel):
-        raise BrcError(f"{largest:,} elements are over the simulator's limit of {limits.SIMULATED_ELEMENTS:,}")
+        raise TooLarge(f"{largest:,} elements are over the simulator's limit of {limits.SIMULATED_ELEMENTS:,}")
     return Schedule(host, kernels[0]) if kernels else None
 
 
-def _workspaces(host: Evaluation) -> list[Known]:
+def workspaces_of(host: Evaluation) -> list[Known]:
     declared: list[Known] = [host.values.get(key) for key in host.pack.tensors]
     return [tensor for tensor in declared if tensor and tensor.scratch]
 

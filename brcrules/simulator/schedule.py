@@ -27,6 +27,10 @@ _FEW_STEPS = 3  # evaluating so few one by one is cheaper than evaluating them a
 _CHUNK_TRANSFERS = 1 << 15
 
 
+class TooLarge(BrcError):
+    """A case has more elements or steps than can be simulated with data."""
+
+
 class Work(NamedTuple):
     """One step. `checked` is its own evaluation, which is there at least for the first step that fails each check."""
 
@@ -42,7 +46,7 @@ class Schedule:
     def __init__(self, host: Evaluation, kernel: Kernel) -> None:
         self.host, self.kernel = host, kernel
         self.rules: dict[str, None] = {}  # the kernel's rules that have fired so far
-        self.first = self._evaluate(0, 0)
+        self.first = self.step_at(0, 0)
         if isinstance(self.first.allowance, Term):
             raise BrcError("a kernel's `allowance` cannot depend on the core or the step")
         cores = self.first.cores
@@ -51,30 +55,30 @@ class Schedule:
         self._core, self._step = T.var("<core>", 0, max(self.cores - 1, 1)), T.var("<step>", 0, limits.SIMULATED_STEPS)
         few = self.cores * max(_count(self.first), 1) <= _FEW_STEPS
         self._counts = self._counted() if few else []
-        self._general = None if few and sum(self._counts) <= _FEW_STEPS else self._generalised()
-        if self._general:
-            self._counts = self._counted_at_once(self._general)
+        self.general = None if few and sum(self._counts) <= _FEW_STEPS else self._generalised()
+        if self.general:
+            self._counts = self._counted_at_once(self.general)
         elif not few:
             _within("cores", self.cores, limits.SIMULATED_SINGLE_STEPS)
             self._counts = self._counted()
-        most = limits.SIMULATED_STEPS if self._general else limits.SIMULATED_SINGLE_STEPS
+        most = limits.SIMULATED_STEPS if self.general else limits.SIMULATED_SINGLE_STEPS
         _within("steps", sum(self._counts), most)
 
     def __iter__(self) -> Iterator[Work]:
         """Core by core. A core with no steps still appears once, since counting them can fail a check."""
-        if self._general:
-            return self._at_once(self._general)
+        if self.general:
+            return self._at_once(self.general)
         places = ((core, step) for core, count in enumerate(self._counts or [0]) for step in range(max(count, 1)))
         return (self._single(core, step) for core, step in places)
 
-    def _evaluate(self, core: Any, step: Any) -> Step:
+    def step_at(self, core: Any, step: Any) -> Step:
         return next(evaluate_step(self.host, self.kernel, core, step))
 
     def _counted(self) -> list[int]:
-        return [_count(self._evaluate(core, 0) if core else self.first) for core in range(self.cores)]
+        return [_count(self.step_at(core, 0) if core else self.first) for core in range(self.cores)]
 
     def _single(self, core: int, number: int) -> Work:
-        step = self._evaluate(core, number) if core or number else self.first
+        step = self.step_at(core, number) if core or number else self.first
         self.rules.update({attempt.node.name: None for attempt in step.trace.attempts if attempt.test})
         return Work(core, number, None if step.trace.errors else step.instructions, step)
 
@@ -113,8 +117,7 @@ class Schedule:
         numbers = [n for i in instructions for n in _unknowns(i)]
         roots = list(dict.fromkeys([*(when for _, when in faults), *fires, *runs, *numbers]))
         inspected: set[str] = set()
-        for cores, steps in self._chunks(_CHUNK_TRANSFERS // (len(instructions) + 1) + 1):
-            value = dict(zip(roots, evaluate_terms(roots, self._given(cores, steps))))
+        for cores, steps, value in self.columns(roots, _CHUNK_TRANSFERS // (len(instructions) + 1) + 1):
             alive = np.ones(len(cores), bool)
             inspect = set()
             for name, when in faults:
@@ -140,13 +143,15 @@ class Schedule:
         for core, step in zip(cores.tolist(), steps.tolist()):
             yield T.Rewriter(self._given(core, step))
 
-    def _chunks(self, size: int) -> Iterator[tuple[Any, Any]]:
+    def columns(self, roots: Sequence[Any], size: int = _CHUNK_TRANSFERS) -> Iterator[tuple[Any, Any, dict[Any, Any]]]:
+        """The cores and numbers of so many steps at a time, with the value of each term of `general` in them."""
         counts = np.maximum(self._counts, 1)
         ends = np.cumsum(counts)
         for start in range(0, ends[-1], size):
             lanes = np.arange(start, min(start + size, ends[-1]))
             cores = np.searchsorted(ends, lanes, "right")
-            yield cores, lanes - (ends[cores] - counts[cores])
+            steps = lanes - (ends[cores] - counts[cores])
+            yield cores, steps, dict(zip(roots, evaluate_terms(roots, self._given(cores, steps))))
 
 
 def _count(step: Step) -> int:
@@ -155,7 +160,7 @@ def _count(step: Step) -> int:
 
 def _within(what: str, count: int, most: int) -> None:
     if count > most:
-        raise BrcError(f"{count:,} {what} are over the simulator's limit of {most:,}")
+        raise TooLarge(f"{count:,} {what} are over the simulator's limit of {most:,}")
 
 
 def _fields(part: Any) -> Sequence[Any]:

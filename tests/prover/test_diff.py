@@ -1,6 +1,9 @@
 """Differences that hide from a comparison of formulas."""
 
+from pathlib import Path
+
 import pytest
+from quick import invoke
 from support import write_pack
 
 from brcrules import Space, diff, load, plan
@@ -36,3 +39,9 @@ def test_a_default_does_not_matter_once_it_is_set(tmp_path):
 
 def test_packs_that_align_at_other_axes_are_not_proved_equal(tmp_path):
     assert compare(tmp_path, AT_AXIS.format(0), AT_AXIS.format(1))[1]["n"].status != "proved"
+
+
+@pytest.mark.parametrize("pair", ["defaults", "names"])
+def test_defaults_that_cancel_and_names_with_one_checksum_differ(pair):
+    paths = (Path(__file__).parent / "differ" / f"{pair}-{side}.brc" for side in "ab")
+    assert invoke("diff", *paths, "--rank", 1, "--inputs", 1, "--jobs", 1).returncode == 1

@@ -43,7 +43,7 @@ def without_sampling():
     counterexamples are replayed but not made minimal.
     """
 
-    def note_what_it_reaches(investigation, example, found):
+    def note_what_it_reaches(investigation, example, found, simulated=0):
         (seen,) = investigation.subject.observe([example])
         found.note(example, replace(seen, broken={}))
 

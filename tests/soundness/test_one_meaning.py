@@ -1,12 +1,12 @@
 """Constructs that once meant one thing on a case and another on unknowns."""
 
-import shlex
 from pathlib import Path
 from unittest.mock import patch
 
 import pytest
 from quick import invoke
 from random_packs import pack_of
+from support import header
 
 from brcrules import Case, PackError, Space, diff, plan, plan_many, prove, simulate
 
@@ -18,11 +18,12 @@ def statuses(report):
     return {result.name: result.status for result in report.results}
 
 
-def header(path, label):
-    return shlex.split(next(line for line in path.read_text().splitlines() if label in line).partition(":")[2])
+SLOW = {"surplus-core": pytest.mark.slow, "table-per-core": pytest.mark.slow}
 
 
-@pytest.mark.parametrize("path", sorted(WRONG.glob("*.brc")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", [pytest.param(path, id=path.stem, marks=SLOW.get(path.stem, ())) for path in sorted(WRONG.glob("*.brc"))]
+)
 def test_a_wrong_pack_is_refuted_and_fails_where_it_says(path):
     assert invoke("prove", path, *header(path, "prove with"), "--jobs", 1).returncode == 1
     command = "simulate" if "@kernel" in path.read_text() else "explain"
@@ -53,6 +54,23 @@ def test_batches_agree_with_single_cases(text):
     pack = pack_of(text)
     cases = [Case.of([[a, b], shape]) for a in range(1, 9) for b in range(1, 9) for shape in ([b], [1], [a, 1], [])] * 2
     assert list(plan_many(pack, cases)) == [plan(pack, case) for case in cases]
+
+
+@pytest.mark.parametrize(
+    "search", ["prod(out.dims[k:]) <= 4", "k * k > out.numel", "k > 70 and k % 9 == out.numel % 9"]
+)
+def test_a_search_may_give_the_form_of_a_step(search):
+    pack = pack_of(f"""
+@kernel
+def k(core, step):
+    cores = 1
+    steps = out.numel
+    r = slot(32)
+    found = first((k for k in range({100 if "70" in search else 32}) if {search}), default=0)
+    zeros = [0 for j in range(found % 4)]
+    return store(r, out, step + sum(zeros), 1, [element(x, step) for x in inputs])
+""")
+    assert all(simulate(pack, Case.of([[n]])).ok for n in (5, 10, 17))
 
 
 def test_only_the_slots_that_a_case_declares_are_counted():
