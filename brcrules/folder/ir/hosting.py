@@ -198,6 +198,7 @@ class SymbolicHost:
                 and block is not self._started.memory.get(key)
                 and (name := self._users_global(key))
             ):
+                s.run.keeps_state = True
                 s.run.assumptions.add(
                     f"this is the first call in its process, as the host changes the variable `{name}`"
                 )

@@ -102,6 +102,7 @@ class Inputs:
         extents = [extent for extent in self.extents if isinstance(extent, Term) and extent.op == "var"]
         most = min(most, T.bounds(self.volume)[1])
         seen: set[tuple[int, ...]] = set()
+        has_flags = any(unknown.is_bool for unknown in self.unknowns)
         for _ in range(count * _TRIES):
             point = {unknown: _anywhere(unknown, chance) for unknown in self.unknowns}
             point.update(zip(extents, _split(_size(most, chance), len(extents), chance)))
@@ -109,7 +110,8 @@ class Inputs:
                 point[chance.choice(extents)] = 0
             elif isinstance(self.elements, Term):
                 point[self.elements] = math.prod(point[extent] for extent in extents)
-            self._mend_flags(point, chance)
+            if has_flags:
+                self._mend_flags(point, chance)
             key = tuple(point.values())
             if key not in seen and AtPoint(point).meets((*self.facts, *self.assumed)):
                 seen.add(key)
@@ -131,7 +133,9 @@ class Inputs:
 def _anywhere(unknown: Term, chance: random.Random) -> int:
     if unknown.is_bool:
         return chance.random() < 0.3
-    return chance.choice((unknown.lo, unknown.hi, unknown.hi, *(chance.randint(unknown.lo, unknown.hi),) * 3))
+    where = chance.random()
+    inside = unknown.lo + int(2 * where * (unknown.hi - unknown.lo + 1))
+    return inside if where < 0.5 else unknown.lo if where < 0.67 else unknown.hi
 
 
 def _size(most: int, chance: random.Random) -> int:

@@ -298,7 +298,8 @@ def differences(a: Block, b: Block) -> list[Stretch]:
             twin = other.cells.get(at)
             if twin is not cell and (twin is None or twin[0] != cell[0] or twin[1] is not cell[1]):
                 spans.add((at, at + cell[0]))
-    for low, high in set(a.zeros) ^ set(b.zeros):
+    ends = sorted({end for stretch in a.zeros for end in stretch} ^ {end for stretch in b.zeros for end in stretch})
+    for low, high in zip(ends[::2], ends[1::2]):  # where just one of the two has zeros
         if high - low > _MOST_FILLED:
             raise Unmergeable
         cells = sorted((at, at + block.cells[at][0]) for block in (a, b) for at in block.overlapping(low, high))

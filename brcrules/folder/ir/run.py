@@ -100,4 +100,5 @@ class Run:
     # What lies in a searching loop speaks of any of its turns, through one of these variables, each below its bound.
     turns: dict[Term, Int] = field(default_factory=dict)
     assumptions: set[str] = field(default_factory=set)
+    keeps_state: bool = False  # it changes a global of the user's
     given_up: bool = False  # it reached a limit on work, and its last gap says which

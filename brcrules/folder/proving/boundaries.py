@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
+from functools import cached_property, partial
 
 from ...engine.budget import Budget
 from ...engine.decide import Decider
@@ -51,11 +52,14 @@ def boundary_calls(subject: HostSubject, solver: Solver) -> list[Call]:
     calls: dict[Call, None] = {}
     met: set[object] = set()
     tried: set[Bool] = set()
+    samples: dict[object, Points] = {}
     for region in subject.regions:
         run = subject.followed[region.inputs].run
         if region.empty or run.accepts is False:
             continue
-        finder = _Finder(subject, region, solver)
+        inputs = region.inputs
+        alike = inputs.shapes, inputs.assumed, *inputs.params.values()  # the dtypes do not change the samples
+        finder = _Finder(subject, region, solver, samples.setdefault(alike, Points(partial(_draw, region), Naming())))
         for name, target in (*kernel_conditions(tests, run), *host_targets(run)):
             key, target = (region.chip.platform.chip, region.dtypes, name), T.and_(target, run.accepts)
             if target is False or key in met or (isinstance(target, Term) and target in tried):
@@ -67,15 +71,18 @@ def boundary_calls(subject: HostSubject, solver: Solver) -> list[Call]:
     return list(calls)
 
 
-class _Finder:
-    def __init__(self, subject: HostSubject, region: HostRegion, solver: Solver) -> None:
-        self.subject, self.region, self.solver = subject, region, solver
-        self.decider = Decider(subject.setting(region), solver)
-        self.points = Points(self._draw, Naming())
+def _draw(region: HostRegion) -> Iterator[dict[Term, int]]:
+    for most in _SIZES:
+        yield from region.draw(_POINTS if region.rank < 3 else _POINTS // 3, most)
 
-    def _draw(self) -> Iterator[dict[Term, int]]:
-        for most in _SIZES:
-            yield from self.region.draw(_POINTS, most)
+
+class _Finder:
+    def __init__(self, subject: HostSubject, region: HostRegion, solver: Solver, points: Points) -> None:
+        self.subject, self.region, self.solver, self.points = subject, region, solver, points
+
+    @cached_property
+    def decider(self) -> Decider:
+        return Decider(self.subject.setting(self.region), self.solver)
 
     def call(self, target: Bool) -> Call | None:
         if (values := self.points.where([target])) is not None:

@@ -75,6 +75,9 @@ def compare(subject: HostSubject, tiling: Tiling) -> list[Fault]:
         if any(fault.kind in ("hang", "undefined", "crash") for fault in faults):
             return faults
         if unforeseen := [fault for fault in faults if fault.claim != FITS_CHIP]:
+            if followed.run.keeps_state:  # a native call is made twice, and the second has the first one's leavings
+                message = f"on a second call in one process, {unforeseen[0].message}: the host keeps state in a global"
+                return [Fault("no_undefined_value", "undefined", unforeseen[0].where, message)]
             raise _disagreement(tiling, f"natively, {unforeseen[0].message} at {unforeseen[0].where}")
         if bool(point.of(followed.run.accepts)) != (tiling.status == "planned"):
             raise _disagreement(tiling, f"natively it is {tiling.status} {tiling.reason}")
