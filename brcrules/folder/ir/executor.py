@@ -24,7 +24,7 @@ from .steps import branch_condition
 from .translate import Translation
 from .values import UNSET, NeedsFork, NotModelled, PathEnds
 
-_CLOCK_EVERY = 256  # segments
+_CLOCK_EVERY = 64  # segments
 _SECOND_TRY = 12  # the turn at which any loop that is still going is tried as a search
 _Work = tuple[State, list[Any], int, int]  # a thread, its segment, and how many of that segment's steps are done
 
@@ -124,12 +124,12 @@ class Executor:
             for key in keys:
                 del state.memory[key]
         if len(finished) > 1:
-            finished = merge_all(finished, {0})
+            finished = merge_all(finished, {0}, self._check_limits)
         return [(state, registers[0]) for state, registers in finished]
 
     def _turn(self, routine: Routine, head: int, thread: Thread) -> list[Thread]:
         """The paths that come back to the head of a loop after one turn."""
-        return merge_all(self._flow(_Flow(routine, head), *thread, head), routine.live[head])
+        return merge_all(self._flow(_Flow(routine, head), *thread, head), routine.live[head], self._check_limits)
 
     def _flow(self, flow: _Flow, s: State, r: list[Any], at: int) -> list[Thread]:
         work: list[_Work] = [(s, r, at, 0)]
@@ -246,7 +246,7 @@ class Executor:
         turn = min(flow.waiting)
         threads, at = flow.waiting.pop(turn), -turn[1]
         if len(threads) > 1:
-            threads = merge_all(threads, flow.routine.live[at])
+            threads = merge_all(threads, flow.routine.live[at], self._check_limits)
         if turn[0] % 2:
             threads = self._go_round(flow, at, threads)
         elif at in flow.turns:

@@ -15,7 +15,7 @@ from ...symbolic import terms as T
 from . import floats, integers, memory
 from .state import State
 from .syntax import IrType
-from .values import Missing, NotModelled, pair
+from .values import Missing, NotModelled, Partial, pair
 
 Model = Callable[..., Any]
 TEXT = Missing("text that is formatted from numbers")
@@ -30,6 +30,8 @@ _STREAM = r"(13basic_ostream|19basic_ostringstream|18basic_stringstream)"
 _STREAM_TEXT = re.compile(rf"_ZNK?[RO]?St3__1{_STREAM}I\w+?3str(B\w+)?Ev$")
 _STREAM_START = re.compile(rf"_ZNSt3__1{_STREAM}I\w+?EC[12](B\w+)?Ev$")
 _STREAM_OUTPUT = re.compile(rf"_ZNSt3__1{_STREAM}I\w+?E(ls|D[12]|5flush|3put)|_ZNSt3__1ls\w*13basic_ostream")
+_OF_TEXT = re.compile(r"_ZNK?[RO]?St3__1.*basic_string(?!stream|buf)|(strn?len|strn?cmp|memcmp|memchr)$")
+_PASSES_TEXT_ON = re.compile(r"(5c_str|4data|6append|6assign|6insert|12emplace_back|EpL|EaS|__1ls|__14move)(B|E|I)")
 _OUT_OF_RANGE = re.compile(r"_ZNK?St3__1.*__throw_out_of_range")
 
 
@@ -138,6 +140,24 @@ def _stream_text(s: State, string: Any, *_: Any) -> None:
     memory.fill(s, string, 0, 24)
     memory.store(s, string, _BYTE, 2)
     memory.store(s, (string[0], T.add(string[1], 1)), _BYTE, TEXT)
+
+
+def measures_text(name: str) -> bool:
+    """Whether a function of the library gives something that depends on a text, other than more text."""
+    return bool(_OF_TEXT.match(name)) and not _PASSES_TEXT_ON.search(name)
+
+
+def unless_of_unknown_text(s: State, result: Any, *arguments: Any) -> Any:
+    """Text that is not modelled stands as one character, so its length, and all that follows from that, is wrong."""
+    return TEXT if any(_holds_unknown_text(s, argument, 2) for argument in arguments) else result
+
+
+def _holds_unknown_text(s: State, value: Any, depth: int) -> bool:
+    """A long string keeps its characters behind a pointer."""
+    if type(value) is not tuple or not depth or (block := s.memory.get(value[0])) is None:
+        return value is TEXT or (type(value) is Partial and value.missing is TEXT)
+    start = value[1] if type(value[1]) is int else 0
+    return any(_holds_unknown_text(s, cell[1], depth - 1) for at, cell in block.cells.items() if at >= start)
 
 
 def _format_into(s: State, buffer: Any, *_: Any) -> Missing:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from ... import limits
@@ -32,7 +33,7 @@ def _merge_two(a: Thread, b: Thread, live: set[int]) -> Thread | None:
     return state, registers
 
 
-def merge_all(threads: list[Thread], live: set[int]) -> list[Thread]:
+def merge_all(threads: list[Thread], live: set[int], check_limits: Callable[[State], None]) -> list[Thread]:
     """Paths that parted last are merged first, so that their conditions cancel."""
     threads = sorted(threads, key=lambda thread: -len(thread[0].trail.guard))
     kept: list[Thread] = []
@@ -40,6 +41,7 @@ def merge_all(threads: list[Thread], live: set[int]) -> list[Thread]:
         thread = threads.pop(0)
         trail = thread[0].trail
         for other in sorted(threads, key=lambda other: -trail.common(other[0].trail).depth):
+            check_limits(thread[0])
             if both := _merge_two(thread, other, live):
                 threads = [both, *(one for one in threads if one is not other)]
                 threads.sort(key=lambda thread: -len(thread[0].trail.guard))

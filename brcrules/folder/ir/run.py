@@ -100,5 +100,6 @@ class Run:
     # What lies in a searching loop speaks of any of its turns, through one of these variables, each below its bound.
     turns: dict[Term, Int] = field(default_factory=dict)
     assumptions: set[str] = field(default_factory=set)
+    arrays: dict[object, dict[int, int]] = field(default_factory=dict)  # in each object: offset, and size in bytes
     keeps_state: bool = False  # it changes a global of the user's
     given_up: bool = False  # it reached a limit on work, and its last gap says which

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from . import floats, integers, library, memory, notes, steps
+from . import floats, integers, library, members, memory, notes, steps
 from .debug import SYSTEM, USER, Site
 from .module import Defined
 from .routine import BRANCH, CALL, JUMP, RETURN, SWITCH, Routine, Segment
@@ -23,6 +23,7 @@ _LOAD = re.compile(rf"^  ({_LOCAL}) = load (\w+), ptr ({_LOCAL}),", re.MULTILINE
 _STORE = re.compile(rf"^  store (\w+) (\S+), ptr ({_LOCAL}),", re.MULTILINE)
 _DECLARE = re.compile(rf"#dbg_declare\(ptr ({_LOCAL}), (!\d+), !DIExpression\((.)")
 _PHI = re.compile(rf"^  ({_LOCAL}) = phi (.*)", re.MULTILINE)
+_FILLS = re.compile(r"llvm\.mem(?:cpy|move|set)\.|(?:_Z\d+)?mem(?:cpy|move|set)(_s)")
 _NOISE = {"tail", "notail", "musttail"}
 
 
@@ -44,6 +45,7 @@ class Translation:
         self.variables: dict[str, tuple[str, str]] = {}  # the name and sign of what an address points at
         self.tests: dict[int, tuple[Site | None, notes.Comparison | None, bool]] = {}  # site, sides, and if it is noted
         self.at_position: dict[tuple[Any, ...], list[int]] = {}
+        self.members: dict[int, IrType] = {}  # the struct's array that an address points at
         self.promoted: set[str] = set()
         self.aliases: dict[str, str] = {}
         self.incoming: dict[str, list[tuple[str, Tokens, IrType]]] = {}
@@ -294,7 +296,7 @@ class Translation:
         kind = tokens.type()
         tokens.take()
         _, base = self._typed(tokens)
-        kind, offset, scaled = IrType("array", 0, 1, 0, (kind,)), 0, []
+        outer, (kind, offset, scaled) = kind, (IrType("array", 0, 1, 0, (kind,)), 0, [])
         while tokens.peek():
             index_type = tokens.type()
             if tokens.peek().startswith("%"):
@@ -305,12 +307,25 @@ class Translation:
                 offset += inner
                 tokens.accept(",")
         self.segment.steps.append(steps.element(self._write(result), base, offset, scaled, self.site))
+        if self.site:
+            self._keep_inside(result, base, outer, kind)
         if self.site and kind.kind == "int":  # the compiler names the address after the member, plus maybe a number
             name = result[1:]
             while name[-1:].isdigit() and name not in self.debug.member_names:
                 name = name[:-1]
             if name in self.debug.member_names:
                 self.variables[result] = name, ""
+
+    def _keep_inside(self, result: str, base: int, outer: IrType, inner: IrType) -> None:
+        """`result` is the address of an `inner`, within or beside the `outer` at `base`."""
+        address = self._number(result)
+        if outer.kind == "struct" and inner.kind == "array" and inner.count > 1:  # a shorter one is a flexible tail
+            self.members[address] = inner
+        elif result.startswith("%arraydecay") and base in self.members:
+            self.members[address] = outer
+            self._emit("unused", partial(members.note, outer.size), address)
+        elif result.startswith("%arrayidx") and outer is inner and f", ptr {result}, align" in self.body:
+            self._emit("unused", partial(members.check_item, inner.size), base, address)
 
     def _call(self, result: str, tokens: Tokens) -> None:
         tokens.words()
@@ -324,6 +339,9 @@ class Translation:
         tokens.take()
         typed = tokens.listed(lambda: self._typed(tokens))
         arguments = [register for _, register in typed]
+        if (filling := _FILLS.match(name)) and arguments[0] in self.members:
+            lengths = [arguments[3], arguments[1]] if filling[1] else [arguments[2]]
+            self._emit("unused", partial(members.check_length, self.members[arguments[0]].size), *lengths)
         if builtin := library.builtin(name, typed[0][0].bits if typed else 0):
             self._emit(result or "unused", builtin, *arguments)
             return
@@ -331,6 +349,10 @@ class Translation:
         segment.ending, segment.operand, segment.arguments, segment.site = CALL, callee, arguments, self.site
         segment.result, segment.targets = self._write(result or "unused"), [len(self.routine.segments)]
         self._open(segment.label)
+        if result and self.owner == USER and library.measures_text(name):
+            self._emit(
+                result, library.unless_of_unknown_text, self._read(self._number(result)), *map(self._read, arguments)
+            )
 
     def _ending(self, op: str, tokens: Tokens) -> None:
         segment = self.segment

@@ -25,6 +25,7 @@ class Inquiry:
 
     def __post_init__(self) -> None:
         self.sizes: dict[str, int] = {}  # for a refuted claim, the number of elements up to which it is proved
+        self.smaller: list[HostSubject] = []  # which may have been followed further than the whole
 
     def evidence(self, subject: HostSubject, claims: Sequence[str], descents: int = _MOST_DESCENTS) -> Evidence:
         great = {claim: great_faults(subject, claim) if investigate.SAMPLING else {} for claim in claims}
@@ -49,6 +50,7 @@ class Inquiry:
         if volume <= GREAT:
             return
         smaller = subject.up_to(volume - 1, claim)
+        self.smaller.append(smaller)
         below = self.evidence(smaller, [claim], descents - 1)
         found.proofs |= below.proofs
         if lesser := below.counterexamples.get(claim):

@@ -89,7 +89,9 @@ class HostSubject:
         asked = (
             r for r in self._distinct if any(self.rests_on(claim, d.topic) for d in self.followed[r.inputs].demands)
         )
-        keys, space = set(map(self._key_of, asked)), replace(self.space, max_elements=elements)
+        # Regions that share an outline may still differ behind a gap, which the smaller cases may get past.
+        unknown = (r for r in self.regions if self.followed[r.inputs].run.gaps)
+        keys, space = set(map(self._key_of, (*asked, *unknown))), replace(self.space, max_elements=elements)
         deadline = next(iter(self.hosts.values())).solver.deadline
         return HostSubject(self.code, space, self.hosts, deadline, lambda region: self._key_of(region) in keys)
 

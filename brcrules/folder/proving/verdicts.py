@@ -77,7 +77,9 @@ class HostVerdicts:
     def _replayed(self, claim: str, says: str, one: Counterexample, first: bool) -> Result:
         case = one.example.case
         tiling = self.tilings[self.subject.code.call(case)]
-        seen = replay(self.subject, one.topic, tiling)
+        subjects = (self.subject, *self.inquiry.smaller)
+        home = next(subject for subject in subjects if one.topic in next(subject.observe([one.example])).broken)
+        seen = replay(home, one.topic, tiling)
         if not seen.shown:
             shapes = " ".join("x".join(map(str, shape)) or "[]" for shape in case.shapes)
             reason = f"{seen.message}, for {shapes} in {','.join(case.dtypes)}, but a native run does not show it"
