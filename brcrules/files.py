@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import os
 import secrets
 import shutil
@@ -27,9 +28,9 @@ _WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
 def decode_text(data: bytes, name: str) -> str:
     """The text of a file saved as UTF-8, UTF-16, UTF-32 or GBK, without its BOM."""
     # Almost any short run of bytes passes for Chinese in UTF-16, but code and tables in it always hold zero bytes.
-    allowed = _NARROW + _WIDE if b"\0" in data else _NARROW
-    # They also look messier than the prose that the default threshold is meant for.
-    readings = from_bytes(data, cp_isolation=allowed, threshold=1, preemptive_behaviour=False)
+    # Without those, how messy a reading looks must not count: a short comment in Chinese looks very messy.
+    allowed, mess = (_NARROW + _WIDE, 1.0) if b"\0" in data else (_NARROW, math.inf)
+    readings = from_bytes(data, cp_isolation=allowed, threshold=mess, preemptive_behaviour=False)
     if not readings:
         raise BrcError(
             f"{name} is binary data, or text that is not UTF-8, UTF-16, UTF-32 or GBK; "

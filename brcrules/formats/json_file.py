@@ -19,6 +19,7 @@ from .row import read_row
 COMMENTS = ("#", "//", FENCE)
 _OWN_KEYS = frozenset(("id", "shapes", "dtypes", "params", "soc"))
 _CASE_KEY = re.compile(r"""["']\s*(shapes|dtypes|inputs|input_shape|cases)\s*["']\s*:""", re.IGNORECASE)
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")  # how `Source.lines` gives such bytes
 _BETWEEN_VALUES = re.compile(rf"[\s,\ufeff]+|({'|'.join(COMMENTS)}).*")
 _FIRST_KEY = re.compile(r'\{\s*("\w+")')
 _decode = json.JSONDecoder().raw_decode
@@ -34,13 +35,13 @@ def read_lines(lines: Iterable[str | None]) -> Iterator[Entry]:
         if line is None:
             yield unreadable(number, f"the line is over the limit of {limits.CASE_LINE_CHARS} characters")
             continue
-        if not line.isascii():
+        if not line.isascii() and _NOT_UTF8.search(line):
             try:
                 line = decode_text(line.encode("utf-8", "surrogateescape"), "the line")
             except BrcError as error:
                 yield unreadable(number, error)
                 continue
-        line = line.strip().rstrip("\x1a")
+        line = line.lstrip("\ufeff").strip().rstrip("\x1a")
         if line.startswith(COMMENTS):
             continue
         # Joining two files can leave two cases on one line.

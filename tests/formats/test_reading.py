@@ -250,3 +250,9 @@ def test_file_limits_spare_json_lines(read, monkeypatch, limit):
 @pytest.mark.parametrize("text", ["x = 1  # 对齐\n", "x = 1  # 子。\n", "x = 1  # ×\n", "用例\ninput_shape,dtype\n"])
 def test_short_texts_are_decoded(encoding, text):
     assert decode_text(text.encode(encoding), "a.brc") == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+@pytest.mark.parametrize("text", ["#×", "#（）", "n = 1 # 、）”×证的）过能入境包环的×证的方表则拟上"])
+def test_a_messy_comment_is_still_text(encoding, text):
+    assert decode_text(text.encode(encoding), "a.brc") == text

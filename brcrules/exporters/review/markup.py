@@ -1,44 +1,26 @@
-"""Builds HTML and SVG. Every string is text, and is escaped; only `Markup` is not."""
+"""The parts that review pages are made of, in HTML and SVG. htpy escapes every string that is not `Markup`."""
 
 from __future__ import annotations
 
-import html
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
+
+import htpy
+from markupsafe import Markup
+
+Content: TypeAlias = htpy.Node
 
 # The page needs no script and no other file, so the browser is told to allow none.
 _HEAD = """<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
 
 
-@dataclass(frozen=True)
-class Markup:
-    source: str
-
-
-Content: TypeAlias = "Markup | str | None | Iterable[Content]"
-
-
-def _escaped(text: str) -> str:
-    return html.escape("".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text))
-
-
-def rendered(content: Content) -> str:
-    if isinstance(content, Markup):
-        return content.source
-    return _escaped(content) if isinstance(content, str) else "".join(map(rendered, content or ()))
-
-
 def tag(name: str, *content: Content, **attributes: str | float) -> Markup:
     """`name` may carry classes, as in `p.note`. An underscore in an attribute's name stands for a hyphen."""
     name, *classes = name.split(".")
-    if classes:
-        attributes["class"] = " ".join(classes)
-    values = {key: f"{value:.1f}" if isinstance(value, float) else str(value) for key, value in attributes.items()}
-    listed = "".join(f' {key.replace("_", "-")}="{_escaped(value)}"' for key, value in values.items())
-    return Markup(f"<{name}{listed}>{rendered(content)}</{name}>")
+    values = {key: f"{value:.1f}" if isinstance(value, float) else value for key, value in attributes.items()}
+    return Markup(htpy.Element(name)(class_=classes, **values)[content])
 
 
 def table(heads: Sequence[str], rows: Iterable[Iterable[Content]]) -> Markup:
@@ -70,4 +52,6 @@ def document(title: str, lead: Content, sections: Mapping[str, Content]) -> str:
     style = Markup(Path(__file__).with_name("style.css").read_text(encoding="utf-8"))
     head = tag("head", Markup(_HEAD), tag("title", f"{title}: review"), tag("style", style))
     body = tag("body", tag("h1", title), lead, links, parts)
-    return f"<!DOCTYPE html>\n{rendered(tag('html', head, body, lang='en'))}\n"
+    page = tag("html", head, body, lang="en")
+    # A control character in a user's text is shown, so that it cannot reorder or hide what is around it.
+    return "<!DOCTYPE html>\n" + "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in page) + "\n"

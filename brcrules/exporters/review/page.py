@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from markupsafe import Markup
+
 from ...errors import BrcError
 from ...language.pack import Pack
 from ...language.printer import show
 from ...verdicts.report import Report
 from ..decisions import host_tables, rejects, scope_of
 from ..dot import to_dot, to_svg
-from .markup import Content, Markup, document, prose, table, tag
+from .markup import Content, document, prose, table, tag
 from .rule_map import Grid, maps_section
 from .verdicts import banner, counterexamples_section, verdicts_section
 
@@ -40,7 +42,7 @@ def _decisions(pack: Pack) -> Iterator[Content]:
     except BrcError as error:
         yield [_rule_tables(pack), tag("p.note", "These tables stand in for a drawing. ", prose(f"{error}."))]
     else:
-        yield [Markup('<input type="checkbox" id="zoom">'), tag("label", " Full size", **{"for": "zoom"})]
+        yield [Markup('<input type="checkbox" id="zoom">'), tag("label", " Full size", for_="zoom")]
         yield tag("div.graph.scroll", Markup(svg[svg.index("<svg") :]))
         yield tag("details", tag("summary", "The same as text"), _rule_tables(pack))
 

@@ -54,4 +54,4 @@ def _folded(title: str, heads: list[str], rows: list[list[Content]], shown: bool
         return None
     more = len(rows) - limits.REPORT_ROWS
     body = [table(heads, rows[: limits.REPORT_ROWS]), tag("p.note", f"And {more:,} more.") if more > 0 else None]
-    return tag("details", tag("summary", f"{title} ({len(rows):,})"), body, **({"open": ""} if shown else {}))
+    return tag("details", tag("summary", f"{title} ({len(rows):,})"), body, open=shown)
