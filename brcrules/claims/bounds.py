@@ -28,7 +28,8 @@ def in_bounds(run: AnyStep, at: int, effort: Effort = Effort.ALL) -> Iterator[Tr
 
 def stays_inside(run: AnyStep, at: int, access: Access, effort: Effort) -> Tree:
     """In GM, most accesses are inside because the tile is. That is far easier to show than their own bounds."""
-    guard, place = list(run.instructions[at].when), access.place
+    guard: list[Bool] = list(run.instructions[at].when)
+    place = access.place
     if access.indices:
         guard.append(T.lt(_POSITION, access.indices.length))
         access = access._replace(start=T.add(access.start, index_at(access, _POSITION)), span=1, indices=None)

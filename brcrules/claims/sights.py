@@ -37,8 +37,8 @@ class Sight(Protocol):
 def sights_of(run: AnyStep, target: Access) -> Iterator[Sight]:
     """The likeliest first."""
     box = run.box(target)
-    flat = [_Run(run, target)] if len(target.extents) == 1 else []
-    boxed = [_Boxed(run, box)] if box else []
+    flat: list[Sight] = [_Run(run, target)] if len(target.extents) == 1 else []
+    boxed: list[Sight] = [_Boxed(run, box)] if box else []
     yield from [*boxed, *flat] if box and box.fits_axes else [*flat, *boxed]
     yield from [_PointOfBox(run, box)] if box and box.fits_axes else []
     yield _Point(run, target)

@@ -74,10 +74,17 @@ class Interpreter(Loops):
 
     def read(self, key: str, place: Expr) -> Value:
         """The value of a node, which this path must define."""
-        defined = self.defined.get(key, True)
-        if defined is not True and not all(part in self.guard for part in T.conjuncts(defined)):
-            self.check(UNDEFINED, defined, place, "`{}` is not defined on this path", key.rpartition(".")[2])
+        node = self.pack.nodes.get(key) if self.guard else None
+        if node and node.kind == "merge":  # inside one path, the other paths' formulas stay out of its terms
+            key = next((part for part in node.parts if self._is_on_path(part) and part in self.values), key)
+        if not self._is_on_path(key):
+            message = "`{}` is not defined on this path"
+            self.check(UNDEFINED, self.defined[key], place, message, key.rpartition(".")[2])
         return self.present(self.values.get(key))
+
+    def _is_on_path(self, key: str) -> bool:
+        defined = self.defined.get(key, True)
+        return defined is True or all(part in self.guard for part in T.conjuncts(defined))
 
     def _attr(self, expr: Expr, local: Locals) -> Value:
         owner = self.get(expr.args[0], local)

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 
 from ..claims.domain import PackDomain, setting_of
 from ..claims.steps import steps_of
-from ..claims.subject import probes
 from ..engine.decide import Decider
 from ..engine.models import find
 from ..engine.obligations import Effort
@@ -16,6 +15,7 @@ from ..engine.solver import Solver
 from ..evaluate.host import Evaluation
 from ..evaluate.region import Region
 from ..evaluate.row import plan_and_trace
+from ..evaluate.step import probes
 from ..language.graph import Node
 from ..language.pack import Pack
 from ..prover.subject import Example

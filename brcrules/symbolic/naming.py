@@ -68,7 +68,7 @@ def _rough_range(term: Term) -> tuple[int, int]:
     """Rounded outwards, so that a small change to the definition leaves the unknown as it was."""
     low = min(term.lo, 2) if term.lo >= 0 else -(1 << (-term.lo).bit_length())
     high = max(term.hi, 0)
-    return low, high if high.bit_count() == 1 else (1 << high.bit_length()) - 1
+    return low, high if (high + 1).bit_count() == 1 else 1 << (high - 1).bit_length()
 
 
 def without_not(test: Term) -> Term:
