@@ -189,8 +189,7 @@ class _Discharge:
 
     def prove(self, obligation: Obligation) -> Support | None:
         try:
-            key = self.records.key(obligation) if self.records else ""
-            if self.records and (support := self.records.recall(key)) is not None:
+            if self.records and (support := self.records.recall(obligation)) is not None:
                 return support
             support = self.decider.prove(obligation)
         except RecursionError:  # terms that are nested too deeply have no proof here
@@ -199,14 +198,14 @@ class _Discharge:
             support is not None
         ] += 1
         if self.records and support is not None:
-            self.records.record(key, support)
+            self.records.record(obligation, support)
         return support
 
     def keep(self, obligation: Obligation, support: Support) -> Support:
         if obligation.use is not Use.NONE:
             lemma = self.decider.learn(obligation, support)
             if self.records:
-                self.records.proved(self.records.key(obligation), lemma)
+                self.records.proved(lemma)
             if obligation.use is Use.SETTLE and isinstance(broken := obligation.broken, Term):
                 self.settled |= dict.fromkeys(broken.args if broken.op == "or" else [broken], lemma)
         return support

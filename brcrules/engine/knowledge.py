@@ -32,6 +32,7 @@ class Knowledge:
         self._views: dict[Context, View] = {}
         self._premises: dict[tuple[object, ...], Premises] = {}
         self._pruned: dict[Context, tuple[Context, Support]] = {}
+        self._paths_taken: dict[tuple[Bool, ...], Context] = {}
         self._intervals: dict[Orders, Intervals] = {}
 
     def _folded(self, terms: Iterable[Term]) -> dict[Term, None]:
@@ -84,6 +85,16 @@ class Knowledge:
                 rest, support = [False], frozenset([lemma])
             self._premises[hypotheses] = self.within(context, rest, support)
         return self._premises[hypotheses]
+
+    def path_of(self, hypotheses: tuple[Bool, ...]) -> Context:
+        """Only what the hypotheses say of the paths. It rests on no lemma."""
+        if hypotheses not in self._paths_taken:
+            context = self.root
+            for test in hypotheses:
+                if isinstance(test, Term) and subject_of(test) in self.paths:
+                    context = context.assuming(test)
+            self._paths_taken[hypotheses] = context
+        return self._paths_taken[hypotheses]
 
     def within(self, context: Context, guard: Sequence[Bool], support: Support = NOTHING) -> Premises:
         if (key := (context, support, *guard)) not in self._premises:

@@ -44,7 +44,8 @@ class Attempt:
         setting = self.problem.setting
         self.decider = Decider(setting, solver, Points(self._draw, setting.naming) if sampling else None, budget)
         # A record names no query, so a proof that is to be archived is made anew.
-        records = Records(solver.cache, setting, solver.version) if solver.cache.lasts and not solver.keep else None
+        remembers = solver.cache.lasts and not solver.keep
+        records = Records(solver.cache, self.decider.knowledge, solver.version) if remembers else None
         self.outcome = discharge(
             self.problem,
             self.decider,
