@@ -3,10 +3,11 @@ from .batch import Plans as Plans
 from .batch import plan_arrays as plan_arrays
 from .batch import plan_many as plan_many
 from .case import Case as Case
-from .claims.compare import diff as diff
+from .comparing import conform as conform
+from .comparing import diff as diff
+from .comparing import lift as lift
 from .conformance.compare import Mismatch as Mismatch
 from .conformance.run import Conformance as Conformance
-from .conformance.run import conform as conform
 from .errors import BrcError as BrcError
 from .evaluate.row import Row as Row
 from .evaluate.row import Violation as Violation

@@ -36,7 +36,7 @@ def explain(pack: Subject, case: Case, **for_folder: Any) -> Explanation:
         return account.explain(pack, case)
     from .folder.explaining import explain_host
 
-    return explain_host(_code(pack, **for_folder), case)
+    return explain_host(opened_code(pack, **for_folder), case)
 
 
 def generate(
@@ -167,11 +167,11 @@ def _opened(
 ) -> tuple[OperatorCode, FolderSpace, float]:
     from .folder.space import space_of
 
-    code = _code(path, **options)
+    code = opened_code(path, **options)
     return code, space_of(code, dtypes, rank, params), timeout
 
 
-def _code(path: str | Path, *, settings: Any = None, **options: Any) -> OperatorCode:
+def opened_code(path: str | Path, *, settings: Any = None, **options: Any) -> OperatorCode:
     from .folder.code import OperatorCode
     from .folder.settings import given_settings
     from .folder.sources import open_folder

@@ -11,7 +11,7 @@ import click
 from ..errors import BrcError
 
 COMMANDS = (
-    *("check", "explain", "plan", "prove", "diff", "recheck", "simulate"),
+    *("check", "explain", "plan", "prove", "diff", "lift", "recheck", "simulate"),
     *("generate", "coverage", "conform", "export", "report", "new"),
 )
 

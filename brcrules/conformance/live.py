@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import time
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from .. import limits
@@ -42,18 +42,31 @@ def question(pack: Pack, case: Case) -> Question:
 
 
 class Examiner:
-    def __init__(self, pack: Pack, tiler: Tiler, space: Space | None, ignore: Collection[str]) -> None:
+    """With no `tiler`, a subclass gives the answers."""
+
+    def __init__(self, pack: Pack, tiler: Tiler | None, space: Space | None, ignore: Collection[str]) -> None:
         self.pack, self.tiler, self.space, self.ignore = pack, tiler, space, ignore
         self.given: defaultdict[frozenset[str], set[str]] = defaultdict(set)  # the tiler's fields, for each path's
 
+    def ask(self, questions: Sequence[Question]) -> tuple[list[Answer], Failure | None]:
+        assert self.tiler
+        return self.tiler.ask([q.line for q in questions])
+
+    def required(self, asked: Question) -> Collection[str]:
+        """The fields that the answer must have, as it has them for other cases of this path."""
+        return self.given.get(frozenset(asked.row.plan), ())
+
+    def simpler(self, case: Case) -> Iterable[Question]:
+        return (question(self.pack, other) for other in simpler_cases(self.pack, self.space, case))
+
     def examine(self, questions: Sequence[Question]) -> tuple[int, list[Mismatch]]:
         """How many cases were tried, and one mismatch for each way of differing. A failure ends the run."""
-        answers, failure = self.tiler.ask([q.line for q in questions])
+        answers, failure = self.ask(questions)
         for asked, answer in zip(questions, answers):
             self.given[frozenset(asked.row.plan)].update(plain_answer(self.pack, answer, self.ignore) or ())
         alike: defaultdict[tuple[str, str | None], list[tuple[Question, Mismatch]]] = defaultdict(list)
         for asked, answer in zip(questions, answers):
-            if mismatch := self._judge(asked, answer):
+            if mismatch := self.judge(asked, answer):
                 alike[mismatch.kind, mismatch.field].append((asked, mismatch))
         mismatches = [self._failed(questions[len(answers)], failure)] if failure else []
         for group in sorted(alike.values(), key=len, reverse=True):
@@ -63,9 +76,8 @@ class Examiner:
             mismatches.append(replace(mismatch, count=len(group)))
         return len(answers) + bool(failure), mismatches
 
-    def _judge(self, asked: Question, answer: Answer) -> Mismatch | None:
-        required = self.given.get(frozenset(asked.row.plan), ())
-        mismatch = compare(self.pack, asked.row, plain_answer(self.pack, answer, self.ignore), required)
+    def judge(self, asked: Question, answer: Answer) -> Mismatch | None:
+        mismatch = compare(self.pack, asked.row, plain_answer(self.pack, answer, self.ignore), self.required(asked))
         return mismatch and replace(mismatch, case=asked.sent)
 
     def _failed(self, asked: Question, failure: Failure) -> Mismatch:
@@ -74,9 +86,9 @@ class Examiner:
         return self._shrunk(asked, mismatch) if failure.alone and failure.kind != "hang" else mismatch
 
     def _first_alike(self, questions: Sequence[Question], wanted: Mismatch) -> tuple[Question, Mismatch] | None:
-        answers, failure = self.tiler.ask([q.line for q in questions]) if questions else ([], None)
+        answers, failure = self.ask(questions) if questions else ([], None)
         for asked, answer in zip(questions, answers):
-            mismatch = self._judge(asked, answer)
+            mismatch = self.judge(asked, answer)
             if mismatch and (mismatch.kind, mismatch.field) == (wanted.kind, wanted.field):
                 return asked, mismatch
         if failure and failure.alone and failure.kind == wanted.kind:
@@ -90,7 +102,7 @@ class Examiner:
             return replace(mismatch, message=f"{mismatch.message}; but not when this is the only case of a run")
         asked, deadline = start, time.monotonic() + limits.SHRINK_SECONDS
         while time.monotonic() < deadline:
-            options = (question(self.pack, case) for case in simpler_cases(self.pack, self.space, asked.case))
+            options = self.simpler(asked.case)
             found = self._first_alike([option for option in options if option.ordinary], mismatch)
             if not found or not self._first_alike([found[0]], mismatch):
                 break

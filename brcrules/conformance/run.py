@@ -139,12 +139,16 @@ def _live(examiner: Examiner, questions: Sequence[Question]) -> Conformance:
     )
 
 
-def _generated(pack: Pack, space: Space, count: int, seed: int) -> list[Question]:
-    """Half on boundaries, and the rest random. Where the pack is undefined, a tiler may do anything."""
+def check_count(count: int, seed: int) -> None:
     if not 1 <= count <= limits.CONFORM_CASES:
         raise BrcError(f"the number of cases must be within the limit of 1..{limits.CONFORM_CASES:,}, not {count}")
     if seed < 0:
         raise BrcError(f"the seed must be a whole number from 0 up, not {seed}")
+
+
+def _generated(pack: Pack, space: Space, count: int, seed: int) -> list[Question]:
+    """Half on boundaries, and the rest random. Where the pack is undefined, a tiler may do anything."""
+    check_count(count, seed)
     from .boundaries import boundary_cases  # it needs NumPy
 
     random = islice(random_cases(pack, space, seed), _TRIES_PER_CASE * count + 1000)

@@ -38,6 +38,7 @@ class Report(Verdicts):
             "rejects": {name: case.to_json() for name, case in self.rejects.items()},
             "witnesses": {name: case.to_json() for name, case in self.witnesses.items()},
             **({"notices": [one.to_json() for one in self.notices]} if self.notices or self.is_of_folder else {}),
+            **({"not_compared": list(self.not_compared)} if self.against and self.is_of_folder else {}),
         }
 
     @classmethod
@@ -80,6 +81,7 @@ class Report(Verdicts):
                     Notice(one["name"], one["message"], one["where"], one["case"] and case(one["case"]))
                     for one in data.get("notices", ())
                 ),
+                tuple(data.get("not_compared", ())),
             )
         except (KeyError, TypeError, AttributeError) as error:
             raise BrcError(f"this is not a report of brcrules: {error} is missing or malformed") from None

@@ -78,8 +78,9 @@ class Verdicts:
     rejects: Mapping[str, Case] = field(default_factory=dict)
     undecided_rules: tuple[str, ...] = ()
     changed_invariants: tuple[str, ...] = ()
-    against: str | None = None  # in a comparison, the second pack
+    against: str | None = None  # in a comparison, the second subject
     notices: tuple[Notice, ...] = ()
+    not_compared: tuple[str, ...] = ()  # in a comparison with a folder, the fields that have no partner
 
     @property
     def is_of_folder(self) -> bool:

@@ -69,7 +69,7 @@ def detail_lines(report: Verdicts, result: Result) -> Iterator[str]:
         yield from _wrapped("    ", f"{'minimal case' if result.minimal else 'case'}: {show_case(case)}")
     yield from _wrapped("    ", result.reason)
     if result.command:
-        yield f"    $ {result.command}"
+        yield from (f"    $ {command}" for command in result.command.splitlines())
     elif case:
         of_kernel = result.name in KERNEL_PROPERTIES and "core " in result.reason or result.reason.startswith("core ")
         for pack in filter(None, (report.pack, report.against)):
@@ -100,7 +100,9 @@ def report_lines(report: Verdicts) -> Iterator[tuple[str, str]]:
         of_pack = "", f"reject {name} is reached by {show_case(case)}"
         said = ("refused:  ", f"{show_case(case)}: {name}") if report.is_of_folder else of_pack
         yield from ((line, "") for line in _wrapped(*said))
-    if report.against:
+    if report.against and report.is_of_folder:
+        yield "Only status and plan are compared. Kernels and output shapes are not: `check` a folder.", ""
+    elif report.against:
         yield "Only status and plan are compared. Kernels and invariants are not: `prove` each pack.", ""
     yield f"{report.totals}.", "head"
     yield report.subject, ""

@@ -13,8 +13,8 @@ from ...engine.points import Point, Points
 from ...engine.solver import Solver
 from ...symbolic import terms as T
 from ...symbolic.naming import Naming
-from ...symbolic.terms import Bool, Int, Term
-from .inputs import Inputs
+from ...symbolic.terms import Bool, Int
+from .inputs import Inputs, bits_of
 from .trail import Trail
 
 _GENERAL_SAMPLES, _SAMPLES = 1500, 120
@@ -47,23 +47,18 @@ class Advice:
     ) -> None:
         self.inputs, self.solver, self.sampling, self.deadline = inputs, solver, sampling, deadline
         self._budget = Budget(_STEPS_IN_ALL)
-        general = (inputs.elements, *inputs.params.values())
-        if general not in shared:
-            whole = (inputs.elements,) if isinstance(inputs.elements, Term) else ()
-            flat = Inputs((whole,), (), inputs.params, (), whole, *whole)
-            shared[general] = Questions((), solver, partial(flat.draw, _GENERAL_SAMPLES * sampling, 1 << 62))
-        self._general = shared[general]
-        self._shapes = [unknown for unknown in inputs.unknowns if unknown not in general]
+        if inputs.general not in shared:
+            flat = inputs.in_outline()
+            draw = partial(flat.draw, _GENERAL_SAMPLES * sampling, 1 << 62)
+            shared[inputs.general] = Questions(flat.facts, solver, draw)
+        self._general = shared[inputs.general]
 
     @cached_property
     def _own(self) -> Questions:
         return Questions(self.inputs.facts, self.solver, partial(self.inputs.draw, _SAMPLES * self.sampling, 1 << 62))
 
     def _asked(self, conditions: Iterable[Bool]) -> Questions:
-        mentioned = 0
-        for condition in conditions:
-            mentioned |= condition.unknowns if isinstance(condition, Term) else 0
-        return self._own if any(mentioned & unknown.unknowns for unknown in self._shapes) else self._general
+        return self._own if self.inputs.looks_at_shapes(bits_of(conditions)) else self._general
 
     def reaches(self, trail: Trail) -> bool:
         hypotheses = (*trail.guard, *trail.given)

@@ -70,11 +70,11 @@ class Executor:
         self._globals: dict[str, memory.Block] = {}
         self._keys = itertools.count()
         self._stack: list[Routine] = []
-        self._segments, self._deadline = 0, float("inf")
+        self.segments, self._most, self._deadline = 0, limits.HOST_SEGMENTS, float("inf")
 
-    def allow(self, seconds: float) -> None:
-        """Start a run that may take this much CPU time."""
-        self._segments, self._deadline, self._stack = 0, time.process_time() + seconds, []
+    def allow(self, seconds: float, segments: int) -> None:
+        """Start a run that may take this much CPU time, and this many segments."""
+        self.segments, self._most, self._deadline, self._stack = 0, segments, time.process_time() + seconds, []
 
     def routine(self, name: str) -> Routine | None:
         if name not in self._routines:
@@ -147,8 +147,8 @@ class Executor:
         try:
             while True:
                 segment = segments[at]
-                self._segments += 1
-                if not self._segments % _CLOCK_EVERY:
+                self.segments += 1
+                if not self.segments % _CLOCK_EVERY:
                     self._check_limits(s)
                 if segment.loop_end >= 0:
                     flow.turns.setdefault(at, _Turns()).guard = s.trail.guard
@@ -183,8 +183,8 @@ class Executor:
     def _check_limits(self, s: State) -> None:
         if time.process_time() > self._deadline:
             raise OutOfWork("the time ran out while following the tiler here; raise --timeout, or narrow the space", s)
-        if self._segments > limits.HOST_SEGMENTS:
-            raise OutOfWork(f"the tiler was cut here after {limits.HOST_SEGMENTS:,} jumps; it may never end", s)
+        if self.segments > self._most:
+            raise OutOfWork(f"the tiler was cut here after {self._most:,} jumps; it may never end", s)
         if s.trail.weight() > limits.HOST_TRAIL_WEIGHT:
             raise OutOfWork("the tiler has too many branches to follow in the memory allowed; narrow the space", s)
 

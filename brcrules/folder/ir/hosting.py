@@ -7,7 +7,7 @@ import re
 import struct
 import time
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from ... import limits
 from ...chips import CORES, UB
@@ -19,7 +19,7 @@ from ..definition import DTYPE_CODES, Combination
 from ..diagnostics import CompileError
 from ..host import PACKED, Host, value_bytes
 from ..layout import Layout
-from . import integers, memory
+from . import floats, integers, memory
 from .advice import Advice, Questions
 from .clang import compile_host
 from .debug import USER
@@ -32,10 +32,23 @@ from .steps import branch_condition
 from .syntax import IrType
 from .trail import Trail
 from .translate import Translation
-from .values import Missing, NeedsFork, NotModelled, Partial, PathEnds, Wrapped, signed
+from .values import Either, Missing, NeedsFork, NotModelled, Partial, PathEnds, Wrapped, signed
 
 _LAUNCH = {"blockDim": ("brc_block_dim", 4), "tilingKey": ("brc_tiling_key", 8), "workspace": ("brc_workspace", 8)}
 _MOST_VALUES = 4096  # of an input whose values the host reads, as in the native run
+
+
+class _Bits(NamedTuple):
+    """A float that is a choice of constants, as the bits of a double."""
+
+    bits: Int
+
+
+def _float_bits(value: Any) -> _Bits | None:
+    if type(value) is not Either:
+        return _Bits(floats.to_bits(value, 64)) if type(value) is float else None
+    then, otherwise = _float_bits(value.then), _float_bits(value.otherwise)
+    return then and otherwise and _Bits(T.ite(value.test, then.bits, otherwise.bits))
 
 
 class SymbolicHost:
@@ -61,8 +74,10 @@ class SymbolicHost:
     def _translation(self, name: str, source: Defined) -> Translation:
         return Translation(name, source)
 
-    def run(self, inputs: Inputs, attributes: Mapping[str, Any] | None = None, seconds: float = 60) -> Run:
-        """`attributes` go on top of the settings'. After `seconds` of CPU time the run is one gap."""
+    def run(
+        self, inputs: Inputs, attributes: Mapping[str, Any] | None = None, seconds: float = 60, segments: int = 0
+    ) -> Run:
+        """`attributes` go on top of the settings'. Past `seconds` of CPU time, or any `segments`, it is one gap."""
         if self._refused:
             return Run(inputs, gaps=[self._refused], given_up=True)
         if self._root.weight() > limits.HOST_TRAIL_WEIGHT // 4:
@@ -70,7 +85,7 @@ class SymbolicHost:
         run, deadline = Run(inputs), time.process_time() + seconds
         advice = Advice(inputs, self._questions, self.solver, self.sampling, deadline)
         s = State(run, advice, self._root.taking(T.and_(*inputs.assumed)), self._executor.initial)
-        self._executor.allow(seconds)
+        self._executor.allow(seconds, segments or limits.HOST_SEGMENTS)
         try:
             self._start(s)
             self._give(s, attributes or {})
@@ -83,6 +98,7 @@ class SymbolicHost:
             run.gaps.append(Gap(s.place, inputs.assumed, "the tiler's values are nested too deeply to follow"))
         except PathEnds:
             pass
+        run.segments = self._executor.segments
         return run
 
     def _call(self, s: State, name: str, *arguments: Any) -> Any:
@@ -187,7 +203,13 @@ class SymbolicHost:
         self._note_globals(s)
         here = T.and_(*s.trail.guard)
         for name, value in fields.items():
-            run.fields[name] = T.ite(here, value, run.fields.pop(name, value))
+            run.sent[name] = T.or_(run.sent.get(name, False), here)
+            if value is None:
+                run.unknown_floats.add(name)
+            else:
+                values = run.floats if isinstance(value, _Bits) else run.fields
+                value = value.bits if isinstance(value, _Bits) else value
+                values[name] = T.ite(here, value, values.pop(name, value))
         run.accepts = T.or_(run.accepts, here)
 
     def _note_globals(self, s: State) -> None:
@@ -228,20 +250,16 @@ class SymbolicHost:
         alike = [one for one in layouts.noted.values() if one.size * 8 == int(record.get("size", 0))]
         return max(alike, key=lambda one: one.name == record.get("name"), default=Layout())
 
-    def _fields(self, s: State) -> Iterator[tuple[str, Int]]:
+    def _fields(self, s: State) -> Iterator[tuple[str, Int | _Bits | None]]:
         key, start = self._call(s, "brc_tiling_data")
         for field in self._layout(s).fields:
             for k, index in enumerate(itertools.product(*map(range, field.extents))):
                 name = field.name + "".join(f"[{position}]" for position in index)
-                value = self._field(s, name, (key, start + field.offset + k * field.size), field.size, field.kind)
-                if value is not None:
-                    yield name, value
+                yield name, self._field(s, name, (key, start + field.offset + k * field.size), field.size, field.kind)
         for name, (function, size) in _LAUNCH.items():
-            value = self._field(s, name, self._call(s, function), size, "uint")
-            assert value is not None
-            yield name, value
+            yield name, self._field(s, name, self._call(s, function), size, "uint")
 
-    def _field(self, s: State, name: str, pointer: tuple[Any, int], size: int, kind: str) -> Int | None:
+    def _field(self, s: State, name: str, pointer: tuple[Any, int], size: int, kind: str) -> Int | _Bits | None:
         cell = (s.memory.get(pointer[0]) or s.initial(pointer[0])).cells.get(pointer[1])
         s.site = cell[2] if cell and cell[2] else s.site
         s.run.places.setdefault(name, s.place)
@@ -252,7 +270,7 @@ class SymbolicHost:
             s.require("no_undefined_value", defined, f"`{name}` is given a value that was never set")
         if kind == "float":
             s.run.opaque[name] = "it is a float"
-            return None
+            return _float_bits(value)
         actual, ideal = integers.read(s, value, size * 8, kind == "int")
         if actual is not ideal:
             known = f": it is {actual:,}, and not {ideal:,}" if type(actual) is type(ideal) is int else ""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -33,6 +33,8 @@ class Inputs:
     elements: Int | None = None
     outputs: tuple[str, ...] = ()  # their dtypes; if left out, the first that the definition has for these inputs
     assumed: tuple[Bool, ...] = field(default=())  # preconditions, with which every guard starts
+    # In one broadcast pattern: an unknown for the product of each run of like axes, with their extents.
+    runs: Mapping[Term, tuple[Term, ...]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, case: Case) -> Inputs:
@@ -46,27 +48,45 @@ class Inputs:
     @cached_property
     def unknowns(self) -> list[Term]:
         roots = [*self.extents, self.elements, *(x for shape in self.shapes for x in shape), *self.params.values()]
-        return [term for term in T.walk(roots) if term.op == "var"]
+        return [term for term in T.walk([*roots, *self.runs]) if term.op == "var"]
+
+    @cached_property
+    def general(self) -> tuple[Int | None, ...]:
+        """What other ranks and patterns may have too."""
+        return (self.elements, *self.params.values(), *self.runs)
+
+    def looks_at_shapes(self, unknowns: int) -> bool:
+        """Whether these bits of `Term.unknowns` have any unknown that is not general."""
+        return bool(unknowns & self._shape_bits)
+
+    @cached_property
+    def _shape_bits(self) -> int:
+        return bits_of(unknown for unknown in self.unknowns if unknown not in self.general)
+
+    def in_outline(self) -> Inputs:
+        """Just the general unknowns, with the facts about them alone."""
+        sizes = (self.elements,) if isinstance(self.elements, Term) else tuple(self.runs)
+        facts = tuple(fact for fact in self.facts if not self.looks_at_shapes(bits_of([fact])))
+        elements = self.elements if isinstance(self.elements, Term) else None
+        return Inputs((sizes,), (), self.params, facts, sizes, elements, runs={run: (run,) for run in self.runs})
 
     @cached_property
     def volume(self) -> Int:
         """The product of the extents that are not 0."""
         if isinstance(self.elements, Term):
             return self.elements
-        return T.product(T.maximum(extent, 1) for extent in self.extents)
+        return T.product(T.maximum(extent, 1) for extent in self.runs or self.extents)
 
     def whole(self, x: Int) -> Int:
-        """`elements`, if x is the product of all the extents in any order; else x."""
-        if self.elements is None or not isinstance(x, Term) or x.op != "mul" or not x.axes:
+        """x, with its own unknown for a product of all the extents, or of all those of a run, in any order."""
+        if not isinstance(x, Term) or x.op != "mul" or not x.axes:
             return x
-        factors, waiting = [], [x]
-        while waiting:
-            factor = waiting.pop()
-            if isinstance(factor, Term) and factor.op == "mul":
-                waiting += factor.args
-            else:
-                factors.append(factor)
-        return self.elements if len(factors) == len(self.extents) and set(factors) == set(self.extents) else x
+        factors = T.factors(x)
+        for run, members in self.runs.items():
+            if len(members) > 1 and {*members} <= {*factors}:
+                return self.whole(T.product([*(factor for factor in factors if factor not in members), run]))
+        is_all = self.elements is not None and len(factors) == len(self.extents) and {*factors} == {*self.extents}
+        return self.elements if is_all else x  # type: ignore[return-value]
 
     def case(self, values: Mapping[Term, int]) -> Case:
         """An unknown that is left out takes its usual value: the lowest for an extent, the highest for the rest."""
@@ -94,7 +114,7 @@ class Inputs:
                 values[term.args[0]] = size != values.get(term.args[2], term.args[2])
         if isinstance(self.elements, Term):
             values[self.elements] = math.prod(map(AtPoint(values).of, self.extents))
-        return values
+        return values | {run: math.prod(values[x] for x in members) for run, members in self.runs.items()}
 
     def draw(self, count: int, most: int, seed: int = 0) -> Iterator[dict[Term, int]]:
         """Points that meet the facts and have a volume of at most `most`, the same on every run."""
@@ -105,9 +125,13 @@ class Inputs:
         has_flags = any(unknown.is_bool for unknown in self.unknowns)
         for _ in range(count * _TRIES):
             point = {unknown: _anywhere(unknown, chance) for unknown in self.unknowns}
-            point.update(zip(extents, _split(_size(most, chance), len(extents), chance)))
-            if self.elements == 0 and extents:
-                point[chance.choice(extents)] = 0
+            sizes = _split(_size(most, chance), len(extents), chance)
+            point.update((extent, max(extent.lo, size)) for extent, size in zip(extents, sizes))
+            point.update({run: math.prod(point[x] for x in members) for run, members in self.runs.items()})
+            if self.runs and math.prod(point[run] for run in self.runs) > most:
+                continue
+            if self.elements == 0 and (may_be_empty := [extent for extent in extents if not extent.lo]):
+                point[chance.choice(may_be_empty)] *= 0 in self.extents and chance.random() < 0.8
             elif isinstance(self.elements, Term):
                 point[self.elements] = math.prod(point[extent] for extent in extents)
             if has_flags:
@@ -128,6 +152,14 @@ class Inputs:
                 point.update(dict.fromkeys(flags, False))
             elif flags and all(point[flag] for flag in flags):
                 point[chance.choice(flags)] = False
+
+
+def bits_of(terms: Iterable[object]) -> int:
+    """The bits of all the unknowns that these terms depend on."""
+    bits = 0
+    for term in terms:
+        bits |= term.unknowns if isinstance(term, Term) else 0
+    return bits
 
 
 def _anywhere(unknown: Term, chance: random.Random) -> int:

@@ -82,8 +82,10 @@ def read(s: State, value: Any, bits: int, is_signed: bool) -> tuple[Int, Int]:
     if s.within(x, *span(bits, is_signed)):
         return x, ideal
     wrapped = wrap(x, bits, is_signed)
-    if isinstance(x, Term) and isinstance(wrapped, Term) and x in s.run.names:
-        s.run.names.setdefault(wrapped, s.run.names[x])
+    if isinstance(x, Term) and isinstance(wrapped, Term):
+        s.run.wraps.setdefault(wrapped, (x, []))[1].append(s.trail.guard)
+        if x in s.run.names:
+            s.run.names.setdefault(wrapped, s.run.names[x])
     return wrapped, ideal
 
 

@@ -94,6 +94,7 @@ class _Summary:
         s.run.branches += [replace(branch, guard=(*branch.guard, *happens)) for branch in found.branches]
         s.run.visits += [visit._replace(guard=(*visit.guard, *happens)) for visit in found.visits]
         s.run.turns.update({**found.turns, index: last})
+        s.run.wraps = found.wraps | s.run.wraps
         s.run.assumptions |= found.assumptions
         thread = self._at(last)
         if thread[0].shows(T.lt(last, count)):

@@ -90,6 +90,10 @@ class Run:
     accepts: Bool = False
     fields: dict[str, Int] = field(default_factory=dict)
     opaque: dict[str, str] = field(default_factory=dict)  # the fields that have no term, and why
+    floats: dict[str, Int] = field(default_factory=dict)  # of those, each choice of constants, as a double's bits
+    unknown_floats: set[str] = field(default_factory=set)  # and the rest
+    sent: dict[str, Bool] = field(default_factory=dict)  # for every field, where the struct that is sent has it
+    wraps: dict[Term, tuple[Int, list[Guard]]] = field(default_factory=dict)  # each with what it wraps, and where
     places: dict[str, Place] = field(default_factory=dict)  # where each field was set
     checks: list[Check] = field(default_factory=list)
     branches: list[Branch] = field(default_factory=list)
@@ -102,4 +106,5 @@ class Run:
     assumptions: set[str] = field(default_factory=set)
     arrays: dict[object, dict[int, int]] = field(default_factory=dict)  # in each object: offset, and size in bytes
     keeps_state: bool = False  # it changes a global of the user's
+    segments: int = 0  # how much work it was
     given_up: bool = False  # it reached a limit on work, and its last gap says which

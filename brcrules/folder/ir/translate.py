@@ -24,6 +24,7 @@ _STORE = re.compile(rf"^  store (\w+) (\S+), ptr ({_LOCAL}),", re.MULTILINE)
 _DECLARE = re.compile(rf"#dbg_declare\(ptr ({_LOCAL}), (!\d+), !DIExpression\((.)")
 _PHI = re.compile(rf"^  ({_LOCAL}) = phi (.*)", re.MULTILINE)
 _FILLS = re.compile(r"llvm\.mem(?:cpy|move|set)\.|(?:_Z\d+)?mem(?:cpy|move|set)(_s)")
+_CHOOSES = re.compile(r"_ZNSt3__1(3min|3max|5clamp)[BI]")
 _NOISE = {"tail", "notail", "musttail"}
 
 
@@ -46,6 +47,7 @@ class Translation:
         self.tests: dict[int, tuple[Site | None, notes.Comparison | None, bool]] = {}  # site, sides, and if it is noted
         self.at_position: dict[tuple[Any, ...], list[int]] = {}
         self.members: dict[int, IrType] = {}  # the struct's array that an address points at
+        self.chosen: set[int] = set()  # the references that std::min, std::max and std::clamp have returned
         self.promoted: set[str] = set()
         self.aliases: dict[str, str] = {}
         self.incoming: dict[str, list[tuple[str, Tokens, IrType]]] = {}
@@ -277,6 +279,9 @@ class Translation:
         address = self._operand(tokens, kind)
         to = self._write(result)
         self.segment.steps.append(steps.move(to, address) if promoted else steps.load(to, address, kind, self.site))
+        if address in self.chosen:  # the paths held different pointers, and can be merged now that the value is read
+            self.segment.ending, self.segment.targets = JUMP, [len(self.routine.segments)]
+            self._open(self.segment.label)
 
     def _store(self, result: str, tokens: Tokens) -> None:
         tokens.words()
@@ -349,6 +354,8 @@ class Translation:
         segment.ending, segment.operand, segment.arguments, segment.site = CALL, callee, arguments, self.site
         segment.result, segment.targets = self._write(result or "unused"), [len(self.routine.segments)]
         self._open(segment.label)
+        if _CHOOSES.match(name):
+            self.chosen.add(segment.result)
         if result and self.owner == USER and library.measures_text(name):
             self._emit(
                 result, library.unless_of_unknown_text, self._read(self._number(result)), *map(self._read, arguments)

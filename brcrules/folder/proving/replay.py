@@ -21,6 +21,7 @@ from .claims import GAP, SAYS, WRAPS, Demand
 from .subject import HostSubject
 
 _SAMPLES = 200  # over all regions, and at least two in each
+_MOST_REGIONS = 2000  # past this, as when each broadcast pattern is one, only some are sampled
 _CLOSER_LOOKS = {
     "indices_in_range": ("-fsanitize=bounds-strict", "-fsanitize=address"),
     "no_undefined_value": ("-ftrivial-auto-var-init=pattern", "-ftrivial-auto-var-init=zero"),
@@ -53,7 +54,8 @@ def native(subject: HostSubject, calls: Iterable[Call]) -> Iterator[Tiling]:
 def sample_calls(subject: HostSubject) -> list[Call]:
     calls: list[Call] = []
     count, hidden = max(2, _SAMPLES // len(subject.regions)), 0
-    for region in subject.regions:
+    # The step is a prime, so that it does not keep meeting one dtype or one pattern.
+    for region in subject.regions[:: 11 if len(subject.regions) > _MOST_REGIONS else 1]:
         gapped = any(demand.topic.claim == GAP for demand in subject.followed[region.inputs].demands)
         hidden += gapped
         if not gapped or hidden <= _MOST_BEHIND_GAPS:

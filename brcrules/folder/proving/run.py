@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from ... import limits
 from ...engine.solver import Solver
@@ -26,12 +27,17 @@ from .verdicts import HostVerdicts
 
 
 def host_subject(
-    code: OperatorCode, space: FolderSpace, solver: Solver, seconds: float, kind: type[SymbolicHost] = SymbolicHost
+    code: OperatorCode,
+    space: FolderSpace,
+    solver: Solver,
+    seconds: float,
+    kind: type[SymbolicHost] = SymbolicHost,
+    **cutting: Any,
 ) -> HostSubject:
     """The host followed in every region of the space, within that much CPU time."""
     chips = [chip.platform.chip for chip in space.chips]
     hosts = {chip: kind(code.host(chip), solver, investigate.SAMPLING) for chip in chips}
-    subject = HostSubject(code, space, hosts, time.process_time() + seconds)
+    subject = HostSubject(code, space, hosts, time.process_time() + seconds, **cutting)
     if not subject.regions:
         raise BrcError(f"the preconditions of {code.folder.given} admit no case of this space")
     return subject
@@ -66,14 +72,14 @@ def prove_folder(
         results = tuple(result for claim in claims for result in verdicts.results(claim))
         found.proofs |= ranges | solver.proofs
         then(subject, solver)
-        said = _assumptions(subject)
+        said = stated_assumptions(subject)
         return Report(code.folder.given, code.digest, space.describe(), said, results, rejects=verdicts.refusals), found
 
     # Headers outside the folder are part of the question, so no whole report is stored. Each query is.
     return answer(None, decide, cache, seed, out)
 
 
-def _assumptions(subject: HostSubject) -> tuple[str, ...]:
+def stated_assumptions(subject: HostSubject) -> tuple[str, ...]:
     space = subject.space
     said = assumptions(subject.code, space)
     said += sorted({text for one in subject.followed.values() for text in one.run.assumptions})

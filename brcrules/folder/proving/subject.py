@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
+from ... import limits
 from ...case import Case, Shape, broadcast_shape
 from ...chips import CORES, FITS_CHIP, UB
 from ...engine.obligations import Obligation, Problem, Setting, Task, Topic
@@ -19,10 +21,12 @@ from ...symbolic.terms import Bool
 from ..calls import Call
 from ..code import OperatorCode
 from ..definition import ChipConfig
-from ..ir import Inputs, Run, SymbolicHost
+from ..ir import Gap, Inputs, Place, Run, SymbolicHost
+from ..ir.inputs import bits_of
 from ..ir.point import AtPoint, NoValueHere
 from ..space import FolderSpace
 from .claims import GAP, NO_CRASH, SAYS, WRAPS, Demand, at_some_turn, demands
+from .patterns import count_patterns, distinct, part_of, pattern_of, patterns
 from .regions import HostRegion, case_of, regions
 from .stated import invariants
 
@@ -51,19 +55,19 @@ class Followed:
                     break
         return broken
 
-    @cached_property
-    def outline(self) -> tuple[Any, ...]:
-        """Two regions with the same outline need one proof. The shapes count only if something looks at them."""
-        inputs = self.run.inputs
-        asked = [(demand.topic, demand.broken) for demand in self.demands]
-        roots = [self.run.accepts, *(broken for _, broken in asked)]
-        general = {inputs.elements, *inputs.params.values()}
-        shaped = any(T.depends_on(root, x) for x in inputs.unknowns if x not in general for root in roots)
-        return (inputs.elements, *general, self.run.accepts, *asked, *((inputs.shapes, inputs.facts) if shaped else ()))
+    @property
+    def outline(self) -> tuple[Hashable, int]:
+        """What is asked, and the bits of the unknowns in it."""
+        asked = tuple((demand.topic, demand.broken) for demand in self.demands)
+        return (self.run.accepts, asked), bits_of([self.run.accepts, *(broken for _, broken in asked)])
 
 
 class HostSubject:
-    """Every region is run at once, by the `deadline` in CPU time. `hosts` has one for each chip of the space."""
+    """Every region is run at once, by the `deadline` in CPU time. `hosts` has one for each chip of the space.
+
+    A region is cut into its broadcast patterns if the host has too many paths in it, or its rank is `by_pattern` or
+    more. One that `needs_patterns` picks is always cut, on every axis.
+    """
 
     def __init__(
         self,
@@ -72,17 +76,26 @@ class HostSubject:
         hosts: Mapping[ChipConfig, SymbolicHost],
         deadline: float,
         chosen: Callable[[HostRegion], bool] = lambda _: True,
+        by_pattern: int | None = None,
+        needs_patterns: Callable[[HostRegion], bool] = lambda _: False,
     ) -> None:
         self.code, self.space, self.hosts, self.most = code, space, hosts, space.max_elements
-        self.regions = list(filter(chosen, regions(code, space)))
+        self.by_pattern = by_pattern  # the lowest rank from which that is done
+        self.regions: list[HostRegion] = []
         self.settled: set[Topic] = set()  # refuted already, so that the prover need not look at them
-        self._by_key = {self._key_of(region): region for region in self.regions}
         self.followed: dict[Inputs, Followed] = {}
-        self._follow(deadline)
-        distinct: dict[object, HostRegion] = {}
-        for region in self.regions:
-            distinct.setdefault(self.followed[region.inputs].outline, region)
-        self._distinct = list(distinct.values())
+        self.region_of: dict[Inputs, HostRegion] = {}
+        self._by_key: dict[tuple[object, ...], HostRegion] = {}
+        self._cut_wholly: dict[tuple[object, ...], bool] = {}  # for each region that is cut
+        self._deadline = deadline
+        self._given_up: Gap | None = None
+        stated = code.folder.settings.invariants
+        self._places = {name: code.folder.setting_place(name) for name in stated}
+        for name in stated.keys() & SAYS.keys():
+            raise BrcError(f"{self._places[name]}: `{name}` is a built-in claim, so an invariant needs another name")
+        for _, same_rank in groupby(filter(chosen, regions(code, space)), lambda region: region.rank):
+            self._follow_rank(list(same_rank), needs_patterns)
+        self._distinct = distinct(self.regions, lambda region: self.followed[region.inputs].outline)
 
     def up_to(self, elements: int, claim: str) -> HostSubject:
         """The smaller cases of those regions in which the claim may fail."""
@@ -93,26 +106,49 @@ class HostSubject:
         unknown = (r for r in self.regions if self.followed[r.inputs].run.gaps)
         keys, space = set(map(self._key_of, (*asked, *unknown))), replace(self.space, max_elements=elements)
         deadline = next(iter(self.hosts.values())).solver.deadline
-        return HostSubject(self.code, space, self.hosts, deadline, lambda region: self._key_of(region) in keys)
+        return HostSubject(self.code, space, self.hosts, deadline, lambda r: self._key_of(r) in keys, self.by_pattern)
 
     def _key_of(self, region: HostRegion) -> tuple[object, ...]:
         return self._key(region.chip.platform.chip, region.dtypes, region.inputs.shapes, region.empty)
 
-    def _follow(self, deadline: float) -> None:
-        stated = self.code.folder.settings.invariants
-        places = {name: self.code.folder.setting_place(name) for name in stated}
-        for name in stated.keys() & SAYS.keys():
-            raise BrcError(f"{places[name]}: `{name}` is a built-in claim, so an invariant needs another name")
-        given_up = None
-        for region in self.regions:
-            if given_up:  # what is too much at one rank is so at the next
-                run = Run(region.inputs, gaps=[given_up])
-            else:
-                host = self.hosts[region.chip.platform.chip]
-                run = host.run(region.inputs, self.space.attributes, deadline - time.process_time())
-                given_up = replace(run.gaps[-1], guard=()) if run.given_up else None
-            call = Call((), region.dtypes, region.chip.platform, self.space.attributes)
-            self.followed[region.inputs] = Followed(run, demands(run, invariants(self.code, call, run), places))
+    def _follow_rank(self, same_rank: list[HostRegion], needs_patterns: Callable[[HostRegion], bool]) -> None:
+        rank, runs = same_rank[0].rank, {}
+        wholly = {region: needs_patterns(region) for region in same_rank}
+        for region in same_rank if self.by_pattern is None or rank < self.by_pattern else ():
+            may_be_cut = rank > 1 and self.space.broadcast and not self._given_up
+            if wholly[region] and (runs or not may_be_cut or region.empty):
+                continue
+            runs[region] = run = self._run(region, limits.HOST_MERGED_SEGMENTS * may_be_cut)
+            if may_be_cut and run.segments > limits.HOST_MERGED_SEGMENTS:
+                self.by_pattern, self._given_up, runs = rank, None, {}
+                break
+        cut = [region for region in same_rank if wholly[region] or region not in runs]
+        if len(self.regions) + sum(count_patterns(region, wholly[region]) for region in cut) > limits.HOST_PATTERNS:
+            reason = f"each broadcast pattern is followed apart, and rank {rank} has too many; lower --rank"
+            self._given_up = self._given_up or Gap(Place("op_host", 0), (), reason)
+        for region in same_rank:
+            key = self._key_of(region)
+            if region not in cut or self._given_up:
+                self._add(key, region, runs.get(region) or self._run(region))
+                continue
+            self._cut_wholly[key] = wholly[region]
+            for pattern in patterns(region, wholly[region]):
+                if part := part_of(self.code, region, pattern):
+                    self._add((*key, pattern), part, self._run(part))
+
+    def _run(self, region: HostRegion, segments: int = 0) -> Run:
+        if self._given_up:  # what is too much at one rank is so at the next
+            return Run(region.inputs, gaps=[self._given_up], given_up=True)
+        host = self.hosts[region.chip.platform.chip]
+        run = host.run(region.inputs, self.space.attributes, self._deadline - time.process_time(), segments)
+        self._given_up = replace(run.gaps[-1], guard=()) if run.given_up else None
+        return run
+
+    def _add(self, key: tuple[object, ...], region: HostRegion, run: Run) -> None:
+        call = Call((), region.dtypes, region.chip.platform, self.space.attributes)
+        self.followed[region.inputs] = Followed(run, demands(run, invariants(self.code, call, run), self._places))
+        self.region_of[region.inputs] = self._by_key[key] = region
+        self.regions.append(region)
 
     @staticmethod
     def _key(chip: ChipConfig, dtypes: object, shapes: Sequence[Sequence[object]], empty: bool) -> tuple[object, ...]:
@@ -162,6 +198,8 @@ class HostSubject:
         """The run that covers a call, and the call as a point of it; None if the call is outside the space."""
         free = [call.shapes[k] for k in self.space.free]
         key = self._key(call.platform.chip, call.dtypes, call.shapes, any(0 in shape for shape in free))
+        if key in self._cut_wholly:
+            key = (*key, pattern_of(call.shapes, self.space.free, self._cut_wholly[key]))
         if (region := self._by_key.get(key)) is None:
             return None
         inputs, case = region.inputs, call.case()
