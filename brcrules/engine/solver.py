@@ -110,6 +110,8 @@ class Solver:
                 found, products = laws.against(session.model())
                 if not found:
                     return "sat" if laws.model_is_true() else "unknown"
+                if time.process_time() > self.deadline:
+                    return "timeout"
                 if pressed or len(laws.products) > _MOST_PRODUCTS:
                     break
                 text = "".join([*map(query.bounds, products), *(f"(assert {text_of(law)})\n" for law in found)])
@@ -128,5 +130,8 @@ class Solver:
 
     def _new_session(self, steps: int) -> Session:
         left = 1000 * (self.deadline - time.process_time())
-        # Z3 counts all of its linear work, and a timer costs each check a thread's wake-up.
-        return Session(steps, None if steps == _LINEAR_STEPS else int(max(1000, min(_BACKSTOP_MS, left))), self.seed)
+        if steps == _LINEAR_STEPS:
+            # Z3 counts all of its linear work, and a timer costs each check a thread's wake-up. But with large
+            # numbers a step is slow, so a deadline needs one. The session serves many queries, so it gets a share.
+            return Session(steps, None if left == math.inf else int(max(1000, left / 4)), self.seed)
+        return Session(steps, int(max(1000, min(_BACKSTOP_MS, left))), self.seed)
