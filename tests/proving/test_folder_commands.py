@@ -98,3 +98,9 @@ def test_a_tiler_with_too_many_paths_is_unknown_within_the_timeout(tmp_path):
     results = json.loads(done.stdout)["results"]
     assert done.returncode == 3 and {result["status"] for result in results} == {"unknown"}
     assert results[0]["where"].startswith("op_host/sample_tiling.cpp:")
+
+
+@pytest.mark.parametrize("rank", [(0, 2), pytest.param(None, marks=pytest.mark.slow)])
+def test_an_operator_that_broadcasts_and_halves_its_tile_is_proved(rank):
+    report = brcrules.prove(ROOT / "examples" / "row_add", rank=rank, dtypes="float32")
+    assert report.ok and report.space["broadcast"] and report["tile_fits"].status == "proved", str(report)

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from ...symbolic import terms as T
 from ...symbolic.terms import Bool, Int, Term
+from .axes import axes_of
 from .debug import Site
 from .run import Check, Gap, Place, Run
 from .trail import Trail
@@ -97,7 +98,9 @@ class State:
         while True:
             kind = type(value)
             if kind is Term:
-                return self.trail.settled(value) if value.op == "ite" else value
+                if value.op in ("ite", "min", "max"):
+                    return self.trail.settled(axes_of(self.run.inputs).plain(value))
+                return value
             if kind is Either and (truth := self.trail.truth(value.test)) is not None:
                 value = value.then if truth else value.otherwise
             elif kind is Partial:

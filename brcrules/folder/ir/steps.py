@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from ...symbolic import terms as T
 from . import integers, memory
+from .axes import axes_of
 from .debug import Site
 from .state import State
 from .syntax import IrType
@@ -197,6 +198,8 @@ def branch_condition(s: State, value: Any) -> T.Bool:
     if type(value) is Wrapped:
         integers.unchanged(s, T.eq(actual, ideal), f"the branch at {s.place}", value.site)
     truth = s.trail.truth(actual)
+    if truth is None:
+        truth = axes_of(s.run.inputs).truth(actual, s.trail.guard)
     return actual if truth is None else truth
 
 
