@@ -52,10 +52,10 @@ class Candidates:
     def case(self, number: int) -> Case:
         return self.search.grounds[int(self.homes[number])].sampler.case(self.points[number])
 
-    def try_on_mutants(self) -> None:
-        """Run the cases that reach the most targets on the mutants. Each case is credited with what it kills."""
+    def try_on_mutants(self, dead: Collection[Target]) -> None:
+        """Run the cases that reach the most targets on the other mutants. Each is credited with what it kills."""
         richest = self.cover().fill(len(self.points))
-        for number, killed in zip(richest, self.search.try_singly(map(self.case, richest), self.known)):
+        for number, killed in zip(richest, self.search.try_singly(map(self.case, richest), dead)):
             self.search.grounds[self.homes[number]].kills[self.points[number].tobytes()] = killed
             self.search.reached.update(killed)
 

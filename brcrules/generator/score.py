@@ -18,8 +18,9 @@ from ..language.pack import Pack
 from ..space import Space, describe, param_ranges
 from ..symbolic.arrays import Array
 from ..symbolic.terms import Term
+from .candidates import Candidates
 from .goals import Coverage, Target, goals_of
-from .judge import Judge
+from .judge import CaseSet, Judge, witness
 from .original import Original
 from .settle import settle
 from .spelling import spelled
@@ -27,7 +28,7 @@ from .survey import Exploration, Progress, assumed_away
 
 # What one device can run.
 DEVICE_SPACE = Space(inputs=2, same_dtype=True, declared_ranges=False, max_elements=1 << 27)
-_WORTH_GROUPING = 12
+_WORTH_GROUPING = 20  # fewer cases are quicker to run one by one than as terms
 _AT_ONCE = 4096  # cases whose values are held in memory together
 
 
@@ -60,6 +61,7 @@ def coverage(
     search = Exploration(pack, space or device_space(pack), seed, rank0, progress, kernels)
     reached = reached_by(search, given)
     search.seek_targets()
+    Candidates(search, (), extras=False).try_on_mutants(reached)
     search.seek_mutants(reached, thorough)
     settle(search, reached, thorough)
     return coverage_of(search, len(given), reached)
@@ -73,31 +75,38 @@ def coverage_of(search: Exploration, cases: int, reached: set[Target]) -> Covera
 def reached_by(search: Exploration, cases: Sequence[Case], known: Collection[Target] = ()) -> set[Target]:
     """All that these cases reach, in the space or out of it, together with what they are `known` to."""
     pack, reached = search.pack, set(known)
-    inside: dict[int, list[Array]] = {}
+    inside: dict[int, list[tuple[Array, Frame]]] = {}
     framed, outside = list(_framed(search, cases)), []
     homes = {(g.region.count, g.region.rank, g.region.empty): k for k, g in enumerate(search.grounds)}
     for case, frame in framed:
         reached.update(spelled(pack, case))
         home = homes.get((len(frame.inputs), len(frame.out.dims), 0 in frame.out.dims))
         if home is not None and (point := search.grounds[home].sampler.point(case)) is not None:
-            inside.setdefault(home, []).append(point)
+            inside.setdefault(home, []).append((point, frame))
         else:
             outside.append((case, frame))
 
-    def score(judge: Judge, given: Mapping[Term, Array], count: int) -> None:
+    def try_mutants(bench: CaseSet) -> None:
+        alive = [m for t, m in search.mutants.items() if t not in reached and t not in search.impossible]
+        reached.update(mutant.target for mutant in alive if bench.kills(mutant, whole=True))
+
+    def score(judge: Judge, given: Mapping[Term, Array], count: int, mutants: bool = True) -> None:
         for start in range(0, count, _AT_ONCE):
             part = {term: values[start : start + _AT_ONCE] for term, values in given.items()}
             size = min(count - start, _AT_ONCE)
             reached.update(target for target, row in judge.hits(part, size).items() if row.any())
-            bench = judge.bench(part, size)
-            alive = [m for t, m in search.mutants.items() if t not in reached and t not in search.impossible]
-            reached.update(mutant.target for mutant in alive if bench.kills(mutant, whole=True))
+            if mutants:
+                try_mutants(judge.bench(part, size))
 
     for killed in search.try_singly((case for case, _ in framed), reached | search.impossible):
         reached.update(killed)
-    for home, columns in sorted(inside.items()):
-        ground = search.grounds[home]
-        score(ground.judge, ground.sampler.given(np.concatenate(columns, axis=1)), len(columns))
+    for home, members in sorted(inside.items()):
+        ground, together = search.grounds[home], len(members) >= _WORTH_GROUPING
+        points = np.concatenate([point for point, _ in members], axis=1)
+        score(ground.judge, ground.sampler.given(points), len(members), mutants=together)
+        for _, frame in () if together else members:
+            with suppress(BrcError):
+                try_mutants(witness(Original(pack, frame, symbolic=False)))
     alone = dict(enumerate(frame for _, frame in outside))
     for group in groups_of_cases(pack, [case for case, _ in outside]):
         if group.rows.size >= _WORTH_GROUPING:

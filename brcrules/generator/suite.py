@@ -54,7 +54,7 @@ def generate(
     search = Exploration(pack, space or device_space(pack), seed, rank0, progress, kernels)
     known = reached_by(search, existing)
     search.seek_targets()
-    Candidates(search, known, extras=False).try_on_mutants()
+    Candidates(search, known, extras=False).try_on_mutants(known)
     search.seek_mutants(known, thorough)
     settle(search, known, thorough)
     picks = _choose(search, known, max_cases, extras=extend is None)
