@@ -146,11 +146,16 @@ class Values:
         return self._known[root]
 
     def _computed(self, term: Term, operands: Sequence[Any]) -> Array:
-        values = [_stored(a, self._known[a] if isinstance(a, Term) else a) for a in operands]
+        values = [self._operand(a) for a in operands]
         if term.op in _JOINS:
             return reduce(_JOINS[term.op], values) if values else np.asarray(term.op == "and")
         compute = _ArraySearch(term, operands, limits.EXPANSION_STEPS) if term.op == "search" else _compute(term)
         return compute(*values)
+
+    def _operand(self, operand: Any) -> Array:
+        if not isinstance(operand, Term):
+            return _stored(operand, operand)
+        return _stored(operand, self._known[operand]) if operand.op == "var" else self._known[operand]
 
 
 def _ordered(roots: Sequence[Any], inputs: Collection[Term]) -> Iterable[tuple[Term, Sequence[Any] | None]]:
