@@ -75,7 +75,8 @@ class Cache:
             if self._database is None:
                 self.folder.mkdir(parents=True, exist_ok=True)
                 self._database = sqlite3.connect(path, timeout=10, isolation_level=None)
-                self._database.execute("PRAGMA synchronous = OFF")
+                # Every row has a checksum, so a write that was cut short needs no journal on disk.
+                self._database.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")
                 self._database.execute("CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, value BLOB)")
             return self._database.execute(statement, values).fetchall()
         except (sqlite3.Error, OSError, UnicodeError) as error:

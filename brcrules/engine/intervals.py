@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 from ..symbolic import terms as T
 from ..symbolic.operators import OPERATORS
@@ -11,11 +13,20 @@ from ..symbolic.terms import Bool, Int, Term
 from .support import NOTHING, Support, of_all
 
 
-class Span(NamedTuple):
+@dataclass(slots=True)
+class Narrowed:
     lo: int
     hi: int
     axes: T.Axes | None
     support: Support
+
+
+_EITHER = Narrowed(0, 1, None, NOTHING)
+
+
+@lru_cache(1024)
+def _constant(x: int) -> Narrowed:
+    return Narrowed(x, x, (0, 1) if 0 <= x <= 1 else None, NOTHING)
 
 
 def is_order(fact: Term) -> bool:
@@ -29,7 +40,7 @@ class Intervals:
         self._definition = definition
         self._above: dict[Term, list[tuple[Any, int, Support]]] = {}  # a bound, and by how much it is exceeded
         self._below: dict[Term, list[tuple[int, Support]]] = {}
-        self._spans: dict[Term, Span] = {}
+        self._spans: dict[Term, Narrowed] = {}
         self._products: list[tuple[tuple[Int, ...], Int, Support]] = []  # the factors of a product, and its bound
         self._at_most: dict[tuple[Int, Int], Support | None] = {}
         for fact, support in orders:
@@ -89,38 +100,39 @@ class Intervals:
             self._at_most[a, b] = support
         return self._at_most[a, b]
 
-    def span(self, x: Any) -> Span:
+    def span(self, x: Any) -> Narrowed:
         """The range of an integer; for a condition, within 0 and 1."""
         if type(x) is not Term:
-            return Span(int(x), int(x), (0, 1) if 0 <= x <= 1 else None, NOTHING)
+            return _constant(int(x))
         if x not in self._spans:
-            self._spans[x] = Span(x.lo, x.hi, x.axes, NOTHING)  # in case its own bounds lead back to it
+            self._spans[x] = Narrowed(x.lo, x.hi, x.axes, NOTHING)  # in case its own bounds lead back to it
             self._spans[x] = self._of_condition(x) if x.is_bool else self._bounded(x, self._of_operands(x))
         return self._spans[x]
 
-    def _of_condition(self, test: Term) -> Span:
+    def _of_condition(self, test: Term) -> Narrowed:
         if test.op == "not":
             inner = self.span(test.args[0])
-            return Span(1 - inner.hi, 1 - inner.lo, None, inner.support)
+            return Narrowed(1 - inner.hi, 1 - inner.lo, None, inner.support)
         if test.op in ("and", "or"):
             decisive, parts = int(test.op == "or"), [self.span(part) for part in test.args]
             for part in parts:
                 if part.lo == part.hi == decisive:
                     return part
             if all(part.lo == part.hi for part in parts):
-                return Span(1 - decisive, 1 - decisive, None, NOTHING.union(*(part.support for part in parts)))
+                return Narrowed(1 - decisive, 1 - decisive, None, NOTHING.union(*(part.support for part in parts)))
         elif test.op != "var":
             a, b = map(self.span, test.args)
             holds = a.hi <= b.lo and (test.op == "le" or b.hi <= a.lo)
             if holds or a.lo > b.hi or (test.op == "eq" and b.lo > a.hi):
-                return Span(int(holds), int(holds), None, a.support | b.support)
-        return Span(0, 1, None, NOTHING)
+                return Narrowed(int(holds), int(holds), None, a.support | b.support)
+        return _EITHER
 
-    def _of_operands(self, term: Term) -> Span:
-        plain = Span(term.lo, term.hi, T.axes_of(term), NOTHING)
+    def _of_operands(self, term: Term) -> Narrowed:
+        plain = Narrowed(term.lo, term.hi, T.axes_of(term), NOTHING)
         if self._definition and term.op == "var" and (body := self._definition(term)) is not None:
-            lo, hi, axes, support = self.span(body)
-            return Span(max(lo, term.lo), min(hi, term.hi), axes or plain.axes, support | {term})
+            span = self.span(body)
+            narrowed = (max(span.lo, term.lo), min(span.hi, term.hi), span.axes or plain.axes)
+            return plain if narrowed == (plain.lo, plain.hi, plain.axes) else Narrowed(*narrowed, span.support | {term})
         if term.op not in OPERATORS and term.op != "ite":
             return plain
         a, b = self.span(term.args[-2]), self.span(term.args[-1])
@@ -131,10 +143,14 @@ class Intervals:
         if axes := T.axes_of_result(term.op, a.axes, b.axes, a.lo >= 0 and b.lo >= 0):
             lo, hi = max(lo, 0), min(hi, axes[1])
         narrowed = (max(lo, term.lo), min(hi, term.hi), axes or plain.axes)
-        return plain if narrowed == plain[:3] or narrowed[0] > narrowed[1] else Span(*narrowed, a.support | b.support)
+        if narrowed == (plain.lo, plain.hi, plain.axes) or narrowed[0] > narrowed[1]:
+            return plain
+        return Narrowed(*narrowed, a.support | b.support)
 
-    def _bounded(self, term: Term, span: Span) -> Span:
-        lo, hi, axes, support = span
+    def _bounded(self, term: Term, span: Narrowed) -> Narrowed:
+        if term not in self._below and term not in self._above:
+            return span
+        lo, hi, axes, support = span.lo, span.hi, span.axes, span.support
         for least, known in self._below.get(term, ()):
             if lo < least <= hi:
                 lo, support = least, support | known
@@ -144,4 +160,4 @@ class Intervals:
             if lo <= limit.hi - gap and (limit.hi - gap < hi or fewer_axes):
                 hi, axes = min(hi, limit.hi - gap), limit.axes if fewer_axes else axes
                 support = support | known | limit.support
-        return Span(lo, hi, axes, support)
+        return Narrowed(lo, hi, axes, support)

@@ -63,13 +63,14 @@ class Session:
 def ctrl_c_held() -> Iterator[list[int]]:
     """Raised inside Z3's bindings, the interrupt would be lost in a destructor or turned into another error."""
     pressed: list[int] = []
-    if current_thread() is not main_thread() or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+    handler = signal.getsignal(signal.SIGINT)
+    if current_thread() is not main_thread() or not callable(handler):
         yield pressed
         return
     signal.signal(signal.SIGINT, lambda number, _: pressed.append(number))
     try:
         yield pressed
     finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGINT, handler)
     if pressed:
-        raise KeyboardInterrupt
+        handler(signal.SIGINT, None)
