@@ -32,7 +32,7 @@ _SIMULATED = 1 << 16
 _MOST_DOUBTS = 3  # a topic is given up once it is in doubt in this many domains
 _MOST_PLACES = 8
 _GLANCES, _GLANCE_STEPS = 2, 1_500_000
-_SEARCH_STEPS = 12_000_000  # of the solver, for one search for an example
+_SEARCH_STEPS = 8_000_000  # of the solver, for one search for an example
 _STEPS_ONCE_REFUTED = 3_000_000  # for the proof in one domain, when the subject has to be mended anyway
 
 
