@@ -85,7 +85,8 @@ def read_settings(path: Path) -> FolderSettings:
     if len(data) > _MOST_BYTES:
         raise BrcError(f"{path} is over the limit of 1 MiB for a settings file")
     try:
-        given = yaml.load(decode_text(data, str(path)), _Loader) or {}
+        # Text that is pasted from a web page has no-break spaces, which YAML takes for letters.
+        given = yaml.load(decode_text(data, str(path)).replace("\xa0", " "), _Loader) or {}
     except yaml.MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
         raise BrcError(f"{path}{line}: {error.problem}") from None

@@ -114,6 +114,11 @@ def test_settings_however_they_were_saved(tmp_path, encoding):
     assert settings.accepted == (Accepted("fits_chip", "a.h", "接口层已处理"),)
 
 
+def test_settings_pasted_from_a_web_page(tmp_path):
+    (tmp_path / "s.yaml").write_text("define:\xa0[A,\xa0B]\n", encoding="utf-8")
+    assert read_settings(tmp_path / "s.yaml").define == ("A", "B")
+
+
 @pytest.mark.parametrize(
     ("text", "says"),
     [
