@@ -12,8 +12,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeAlias
 
-import networkx as nx
-
 from .. import limits
 from ..dtypes import SIZES, dtype_name
 from ..errors import BrcError, nearest
@@ -28,6 +26,8 @@ from .syntax import Decl, Expr
 from .trace import CHECKS
 
 if TYPE_CHECKING:
+    import networkx as nx
+
     Graph: TypeAlias = nx.DiGraph[str]
 
 GIVEN = ("inputs", "out", "axes", "skip")
@@ -61,6 +61,8 @@ class Node:
 
 
 def build_graph(decls: Sequence[Decl], mistakes: Mistakes) -> tuple[dict[str, Node], Graph]:
+    import networkx as nx  # slow to import, and a command on a folder never needs it
+
     nodes = _Resolver(decls, mistakes).nodes
     graph: Graph = nx.DiGraph()
     graph.add_nodes_from(nodes)
@@ -314,6 +316,8 @@ def _in_order(body: list[Decl]) -> tuple[Decl, ...]:
     """A function's local values, each after those that it reads."""
     if not body:
         return ()
+    import networkx as nx
+
     position = {decl.name: k for k, decl in enumerate(body)}
     graph: Graph = nx.DiGraph()
     graph.add_nodes_from(position)

@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import networkx as nx
-
 from ..errors import BrcError, nearest
 from .constants import constant
 from .graph import UB_BYTES, Node, build_graph
@@ -108,6 +106,8 @@ class Pack:
 
     def needed_by(self, keys: Iterable[str]) -> set[str]:
         """The keys, and every node that they depend on."""
+        import networkx as nx  # slow to import, and a command on a folder never needs it
+
         return {key for layer in nx.bfs_layers(self._needs, list(keys)) for key in layer}
 
     def exprs(self) -> list[Expr]:
@@ -163,6 +163,8 @@ class Pack:
         place = {
             key: (stage.get(key, last + (n.kind == "invariant")), k) for k, (key, n) in enumerate(self.nodes.items())
         }
+        import networkx as nx
+
         return list(nx.lexicographical_topological_sort(self.graph, place.__getitem__))
 
     def _is_given(self, key: str) -> bool:
