@@ -58,6 +58,7 @@ class Host:
         self.type = self.type if self.type in tilers else next(iter(tilers))
         has, reads = tilers[self.type]
         self.infers_shapes = bool(has & 2)
+        self.guesses_shapes = False  # in some call so far, InferShape left an output's unset
         # The inputs whose values the host reads, and those values.
         self.values: dict[int, list[Any]] = {
             k: np.ravel(folder.settings.values.get(port.name, [1])).tolist()
@@ -117,6 +118,7 @@ class Host:
     def _tiling(self, call: Call, lines: Sequence[str]) -> Tiling:
         found = [self._fault(line[2:]) for line in lines if line.startswith("F ")]
         faults = tuple({(fault.kind, fault.where): fault for fault in reversed(found)}.values())[::-1]
+        self.guesses_shapes |= "G" in lines
         answers = [line for line in lines if line.startswith(("P ", "R ", "U "))]
         if not answers:
             faults = faults or (Fault("no_crash", "crash", self._entry, "the host ends its process"),)

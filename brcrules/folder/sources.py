@@ -102,6 +102,16 @@ class Folder:
         directories = [*self.own_directories(), *stand_ins, *self.given_directories()]
         return [f"-I{directory}" for directory in directories] + [f"-D{name}" for name in self.settings.define]
 
+    @cached_property
+    def mode_macros(self) -> tuple[str, ...]:
+        """A kernel that tests for both modes needs one of them, and a build defines this one unless told otherwise."""
+        modes = ("HIGH_PERFORMANCE", "HIGH_PRECISION")
+        paths = (path for path in (self.root / "op_kernel").rglob("*.*") if path.suffix in (".h", *SOURCE_SUFFIXES))
+        text = b"\n".join(read_source(path) for path in paths if path.is_file())
+        is_given = any(name.partition("=")[0] in modes for name in self.settings.define)
+        is_needed = all(re.search(rb"#\s*(el)?if.*\b%s\b" % mode.encode(), text) for mode in modes)
+        return (f"{modes[0]}=1",) if is_needed and not is_given else ()
+
     def place(self, file: str | Path, line: int) -> str:
         """`file:line`, relative to the folder for a file of its repository."""
         path = Path(os.path.normpath(self.root / file))

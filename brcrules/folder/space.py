@@ -19,6 +19,7 @@ from .host import MOST_RANK
 from .platforms import Platform, platforms_of
 
 MAX_ELEMENTS = 1 << 34
+_LITTLE_UB = 1024  # bytes
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class ChipSpace:
     cores: Range
     ub: Range
     combinations: tuple[Combination, ...]
+    whole_ub: int | None = None  # tested too, where a toolkit may or may not keep a little of the UB back
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,9 @@ def space_of(
         platform.told({name: low for name, (low, _) in spans.items()})
         cores = spans.get(CORES, (platform.cores if settings.soc else 1, platform.cores))
         if combinations := code.combinations(platform, names):
-            chips.append(ChipSpace(platform, cores, spans.get(UB, (platform.ub, platform.ub)), tuple(combinations)))
+            is_open = UB not in spans and not settings.soc and 0 < platform.device.reserved < _LITTLE_UB
+            ub, whole = spans.get(UB, (platform.ub, platform.ub)), platform.device.ub_bytes if is_open else None
+            chips.append(ChipSpace(platform, cores, ub, tuple(combinations), whole))
     if not chips:
         raise BrcError(f"{definition.name} has no input of dtype {', '.join(names)}")
     definition.attribute_values(chips[0].combinations[0], {**settings.attributes, **attributes})
@@ -147,4 +151,6 @@ def assumptions(code: OperatorCode, space: FolderSpace) -> list[str]:
         said += [f"the {kind} input {port.name} {what}" for port in definition.inputs if port.kind == kind]
     if not host.infers_shapes:
         said.append("there is no InferShape, so each output has the first input's shape")
+    if host.guesses_shapes:
+        said.append("InferShape leaves the shape of an output unset, so it has the first input's")
     return said

@@ -197,3 +197,29 @@ def test_report_writes_the_page(tmp_path):
     options = ["-D", "NARROW_SCRATCH", "--dtype", "float16", "--rank", "1", "--max-elements", "2^19"]
     done = cli("report", SCALED_ADD, *options, "--out", tmp_path / "page.html")
     assert done.returncode == 1 and OVERRUN in (tmp_path / "page.html").read_text()
+
+
+@pytest.mark.slow
+def test_an_infershape_that_sets_nothing_is_said_and_raises_no_alarm(tmp_path):
+    edit = "op_host/scaled_add_infershape.cpp", "Ops::Base::InferShape4Elewise", "[](auto*) { return 0U; }"
+    report = brcrules.check(planted(tmp_path / "op", edit), **QUICK)
+    assert report.ok and any("leaves the shape of an output unset" in one for one in report.assumptions)
+
+
+@pytest.mark.slow
+def test_a_fault_that_needs_the_whole_ub_and_a_use_of_its_reserve(tmp_path):
+    told = TILER, "tiling->total = total;", "tiling->total = total + (ubSize % 1024 == 0);"
+    found = refuted(brcrules.check(planted(tmp_path / "whole", told), **QUICK, strict=True))[0]
+    assert found.counterexample.params == {"coreNum": 48, "ubSize": 196608}
+    filled = KERNEL, "plan = tiling;", "plan = tiling; TBuf<> all; pipe.InitBuffer(all, 196608); pipe.Reset();"
+    (row,) = brcrules.simulate_folder(planted(tmp_path / "reserve", filled), [Case.of([[8]] * 2, "float32")])
+    assert row.ok and "keeps the rest back" in str(row.details["notices"])
+
+
+@pytest.mark.slow
+def test_a_kernel_that_needs_a_mode_gets_the_builds_usual_one(tmp_path):
+    modes = "\n#if HIGH_PRECISION\n__builtin_trap();\n#elif HIGH_PERFORMANCE\nplan = tiling;\n#endif\n"
+    folder = planted(tmp_path / "op", (KERNEL, "plan = tiling;", modes))
+    report = brcrules.check(folder, **QUICK)
+    assert report.ok and "the kernel is built with HIGH_PERFORMANCE=1" in report.assumptions
+    assert not brcrules.simulate_folder(folder, [Case.of([[8]] * 2, "float32")], define=["HIGH_PRECISION"])[0].ok

@@ -47,9 +47,10 @@ def test_a_file_with_no_entry_is_an_error(kernel):
 
 KEYED = """
 #include "ascendc/host_api/tiling/template_argument.h"
-namespace keys {
-ASCENDC_TPL_ARGS_DECL(RigOp, ASCENDC_TPL_UINT_DECL(mode, 3, ASCENDC_TPL_UI_MIX, 1, 10, 12, 40, 50),
+#define KEY ASCENDC_TPL_ARGS_DECL(RigOp, ASCENDC_TPL_UINT_DECL(mode, 3, ASCENDC_TPL_UI_MIX, 1, 10, 12, 40, 50), \\
     ASCENDC_TPL_BOOL_DECL(flag, 0, 1), ASCENDC_TPL_DATATYPE_DECL(E, C_DT_FLOAT16, C_DT_INT64, ASCENDC_TPL_INPUT(0)),);
+namespace keys {
+KEY KEY  // as from a header with no guard
 }
 #ifdef __CCE_KT_TEST__
 extern "C" __global__ __aicore__ void rig_op(GM_ADDR x, GM_ADDR tiling) {}

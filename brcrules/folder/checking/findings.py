@@ -57,7 +57,9 @@ def _size(call: Call) -> tuple[int, ...]:
 
 
 def _identity(fault: Fault) -> tuple[str, ...]:
-    return fault.severity, fault.claim, fault.kind, fault.where
+    """A hang is caught on any line of its loop, so its file is its place."""
+    place = fault.where.rpartition(":")[0] if fault.kind == "hang" else fault.where
+    return fault.severity, fault.claim, fault.kind, place
 
 
 def grouped(trials: Iterable[Trial]) -> list[Finding]:
@@ -162,13 +164,15 @@ class _Shrinking:
     def _on_a_real_chip(self) -> Iterator[Call]:
         platform, shapes = self.best.platform, self._shapes
         own = next(chip.platform for chip in self.space.chips if chip.platform.chip == platform.chip)
-        if oddness(self.best) == 1 and platform.cores < own.cores:
-            yield replace(self.best, platform=own)
+        if oddness(self.best) != 1 or platform.cores >= own.cores:
+            return
+        for real in dict.fromkeys((own, replace(own, ub=platform.ub))):
+            yield replace(self.best, platform=real)
             rank = max(map(len, shapes), default=0)
             # The same work for each core.
             scaled = self._resized(-rank, self._extent(-rank) * own.cores // platform.cores) if rank else shapes
             if self.space.holds(scaled) and (call := self._with(scaled)).elements <= DATA_LIMIT:
-                yield replace(call, platform=own)
+                yield replace(call, platform=real)
 
     def _of_lower_rank(self) -> Iterator[list[Shape]]:
         shapes = self._shapes

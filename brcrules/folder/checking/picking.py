@@ -156,6 +156,8 @@ def _sweeps(rig: Rig, target: _Target) -> list[Sweep]:
     chip, (fewest, most) = target.chip, target.chip.cores
     counts = [most, max(fewest, min(3, most)), fewest] if target.thorough else [most, max(fewest, min(2, most))]
     platforms = [replace(chip.platform, cores=cores) for cores in counts] + [replace(chip.platform, ub=chip.ub[0])]
+    if chip.whole_ub and target.thorough:  # tiles are then round numbers, and leave no slack in their buffers
+        platforms.insert(1, replace(platforms[1], ub=chip.whole_ub))
     return [target.sweep(form, platform) for form in taken[:1] for platform in dict.fromkeys(platforms)]
 
 

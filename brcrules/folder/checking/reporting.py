@@ -115,6 +115,12 @@ def _why_nothing_ran(trials: Sequence[Trial]) -> str:
     return f"the host refuses every case that was tried; {reasons[0]}; {advice}"
 
 
+def kernel_assumptions(code: OperatorCode, space: FolderSpace) -> Iterator[str]:
+    yield from (f"the kernel is built with {macro}" for macro in code.folder.mode_macros)
+    for chip in (chip for chip in space.chips if chip.whole_ub):
+        yield f"on {chip.platform.chip.soc} a tiler may also be told of the whole UB; ubSize={chip.whole_ub} is tested"
+
+
 def rejects(rig: Rig) -> dict[str, Case]:
     return refusals(one.tiling for one in rig.trials.values())
 

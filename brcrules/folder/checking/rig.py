@@ -46,6 +46,7 @@ class Rig(ExitStack):
         super().__init__()
         self.code = code
         self.trials: dict[Call, Trial] = {}
+        self.ran: dict[tuple[ChipConfig, Combination], list[Trial]] = {}
         self.hangs = 0
         self._kernels: dict[ChipConfig, Kernels] = {}
         self._chips: dict[ChipConfig, int] = {}
@@ -109,4 +110,5 @@ class Rig(ExitStack):
             runs = [KernelRun((Fault("no_crash", "not_compiled", error.where, message, "unknown"),))] * len(tilings)
         for tiling, run in zip(tilings, runs):
             self.trials[tiling.call] = Trial(tiling, run)
+            self.ran.setdefault(_variant(tiling), []).append(self.trials[tiling.call])
         return sum(any(fault.claim == "terminates" for fault in run.faults) for run in runs)

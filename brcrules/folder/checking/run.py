@@ -18,10 +18,10 @@ from ..sources import open_folder
 from ..space import FolderSpace, assumptions, space_of
 from .findings import grouped, shrink
 from .picking import pick
-from .reporting import SAYS, rejects, remarks, verdicts
+from .reporting import SAYS, kernel_assumptions, rejects, remarks, verdicts
 from .rig import Rig
 from .scalars import with_scalars
-from .sharing import DATA_LIMIT
+from .sharing import run_picked
 
 Progress = Callable[[str, int, int], None]
 _PROOF_SECONDS = 20  # of CPU time; `prove` takes a longer --timeout
@@ -62,14 +62,13 @@ def check(
         begin("asking the tiler")
         picked = pick(rig, space, boundaries, seed)
         begin("running the kernel")
-        rig.run(picked.with_data, DATA_LIMIT)
-        rig.run(picked.addresses_only, 0)
+        run_picked(rig, picked)
         begin("shrinking")
         findings = grouped(rig.trials.values())
         shrink(rig, space, [one for one in findings if one.fault.severity == "fault"])
         results, accepted = verdicts(rig, findings, proofs)
         notices = [*accepted, *remarks(rig, space, findings), *notices]
-        assumed = tuple(assumptions(code, space))
+        assumed = (*assumptions(code, space), *kernel_assumptions(code, space))
         return Report(
             str(folder),
             code.digest,

@@ -7,10 +7,13 @@ from dataclasses import dataclass, field
 
 from ..calls import Call, Tiling
 from ..conditions import flattened
+from .rig import Rig
 
 DATA_LIMIT = 1 << 22  # elements of one case
 _CHEAP = 10_000  # elements; so few cost little more than starting the case
 _MOST_OF_A_CORE = 1 << 27  # elements; one core runs whole even with no data, and takes a tenth of a second for these
+_ACCESSES_IN_ALL, _LEAST_ACCESSES = 24_000_000, 3_000_000  # of single elements, for the operator and one combination
+_TELLING, _SCALAR_RATE = 1000, 0.5  # a case of so many elements shows whether each has an access of its own
 _SWITCH_BELOW = 16
 
 
@@ -48,6 +51,38 @@ class Picked:
         others = [call for call in rest if call not in novel]
         room = max(1, address_cases - len(unseen))
         self.addresses_only += unseen + others[:: -(-len(others) // room) or 1]
+
+
+def run_picked(rig: Rig, picked: Picked) -> None:
+    """A kernel that works one element at a time is a hundred times slower, so it is spared some of the larger calls."""
+    variants = {(call.platform.chip, call.dtypes) for call in picked.with_data}
+    allowance = max(_LEAST_ACCESSES, _ACCESSES_IN_ALL // max(1, len(variants)))
+    for calls, data_limit in ((picked.with_data, DATA_LIMIT), (picked.addresses_only, 0)):
+        groups: dict[Hashable, list[Call]] = {}
+        for call in calls:
+            groups.setdefault((call.platform.chip, call.dtypes), []).append(call)
+        for group in groups.values():
+            rig.run([call for call in group if call.elements <= _CHEAP], data_limit)
+            rig.run(_affordable(rig, group, allowance), data_limit)
+
+
+def _affordable(rig: Rig, calls: Sequence[Call], allowance: int) -> list[Call]:
+    """The calls of one chip and combination, in their order, while the accesses that they are likely to make fit."""
+    variant = calls[0].platform.chip, calls[0].dtypes
+    rates: dict[int, float] = {}
+    for trial in rig.ran.get(variant, ()):
+        if trial.run and trial.run.with_data and trial.call.elements >= _TELLING:
+            rate = trial.run.scalar_accesses / trial.call.elements
+            rates[trial.tiling.key] = max(rate, rates.get(trial.tiling.key, 0))
+    chosen = []
+    for call, tiling in zip(calls, rig.plan(calls)):
+        rate = rates.get(tiling.key, 0)
+        # Of a huge case only one core runs, and not for long if it cannot end.
+        cost = int(rate * call.elements) if rate >= _SCALAR_RATE and _CHEAP < call.elements < 1 << 31 else 0
+        if cost <= allowance:
+            allowance -= cost
+            chosen.append(call)
+    return chosen
 
 
 def _kinds(tilings: Sequence[Tiling]) -> list[Hashable]:

@@ -87,6 +87,7 @@ class KernelBuilder:
         while True:
             source = generated("variant.cpp", self._standard + text)
             search = [f"-I{self.entry.source.parent}", *self.folder.flags(stub_includes(self._empty))]
+            search += [f"-D{macro}" for macro in self.folder.mode_macros]
             last = stub_includes({os.path.normpath(f"a/b/c/{name}"): text for name, text in self._last.items()})
             try:
                 compiled = compile_object(source, [*flags, *search, f"-I{last}/a/b/c"], self.folder)

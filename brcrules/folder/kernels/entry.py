@@ -103,7 +103,7 @@ def _as_cpp(source: Path) -> str:
 
 
 def _launcher(entry: KernelEntry) -> list[str]:
-    values = [f"KeyValue(brc::KeyTag{{}}, BRC_TILING_KEY, {position})" for position in range(len(entry.template))]
+    values = [f"KeyValues(brc::KeyTag{{}})[{position}]" for position in range(len(entry.template))]
     chosen = [
         f"brc::Coded<{value}>::type" if kind in ("typename", "class") else f"static_cast<{kind}>({value})"
         for kind, value in zip(entry.template, values)

@@ -55,6 +55,7 @@ KINDS = {
     "narrowed": FindingKind("no_overflow", WRONG_RESULT),
     "data_dependent": FindingKind("no_overflow", BROKEN_RULE, "notice"),
     "ub_capacity": FindingKind("fits_chip", BROKEN_RULE),
+    "ub_reserve": FindingKind("fits_chip", BROKEN_RULE, "strict"),
     "ub_past_end": FindingKind("accesses_in_bounds", WRONG_RESULT),
     "ub_write_oob": FindingKind("accesses_in_bounds", STRAY_ACCESS),
     "ub_read_oob": FindingKind("accesses_in_bounds", BROKEN_RULE),

@@ -10,9 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from ...chips import UB
 from ..calls import Call, Fault, Tiling
 from ..definition import Combination, Definition
 from ..host import Host
+from ..platforms import Platform
 from ..sources import Folder
 from . import huge
 from .bench import OTHER_JUNK, Bench, CannotRun, Outcome, types_of
@@ -20,7 +22,7 @@ from .findings import Locator, has_faults
 from .golden import Golden
 from .inputs import InputRows
 from .oracle import Mismatch, Reference, broadcast_shape, find_reference
-from .runner import Record
+from .runner import Record, Reply
 
 MOST_DATA = 1 << 27  # elements
 _MOST_POINTER_DATA = 1 << 22  # every access through a pointer is a call, and a record of its own
@@ -40,6 +42,7 @@ class KernelRun:
     ub_bytes: int = 0
     buffers: Sequence[tuple[str, int, int]] = ()  # name, start and size
     figures: Mapping[str, Any] = field(default_factory=dict)
+    scalar_accesses: int = 0  # of single elements, which is what makes a run slow
 
 
 class Kernels:
@@ -93,7 +96,7 @@ class Kernels:
             outcome.reply.findings.append(tamed)
             return outcome, why
         why = self._judge(tiling, rows, reference, outcome)
-        _reword(outcome.reply.findings)
+        _reword(outcome.reply, tiling.call.platform)
         return outcome, why
 
     def _rows_of(self, dtypes: Combination) -> InputRows:
@@ -182,7 +185,7 @@ class Kernels:
         if out and is_elementwise and outcome.reply.complete and not has_faults(findings):
             for wrong in islice(huge.wrong_sources(tiling, outcome, out), 1):
                 findings.append({**self._bench.writer(outcome.output_tensors[0], wrong["byte"]), **wrong})
-        _reword(outcome.reply.findings)
+        _reword(outcome.reply, tiling.call.platform)
         return outcome
 
     def _summary(self, found: tuple[Outcome, str] | Fault) -> KernelRun:
@@ -211,15 +214,21 @@ class Kernels:
         if not launch.with_data:
             figures = {"cores_run_whole": sum(reach["finished"] for reach in reply.reaches)}
         ran, ub_bytes = not reply.has("not_modelled"), reply.layout.get("ub_bytes", 0)
-        return KernelRun(tuple(ranked), ran, not why, why, launch.with_data, ub_bytes, buffers, figures)
+        accesses = reply.end.get("scalar_accesses", 0)
+        return KernelRun(tuple(ranked), ran, not why, why, launch.with_data, ub_bytes, buffers, figures, accesses)
 
 
-def _reword(findings: list[Record]) -> None:
+def _reword(reply: Reply, platform: Platform) -> None:
     """Some findings weigh more or less, given the others."""
+    findings, device = reply.findings, platform.device
+    is_in_reserve = platform.ub == device.params[UB] < reply.layout.get("ub_bytes", 0) <= device.ub_bytes
     kinds = {finding["finding"] for finding in findings}
     for finding in findings:
         if _LOSSES.get(finding["finding"]) in kinds:
             finding["finding"] = "copy_loses_data"
+        elif finding["finding"] == "ub_capacity" and is_in_reserve and finding["allowed"][1] == platform.ub:
+            finding["finding"] = "ub_reserve"
+            finding["text"] += f"; the chip has {device.ub_bytes}, of which the toolkit keeps the rest back"
         elif finding["finding"] == "signed_overflow" and finding["saw_data"]:
             finding["finding"] = "data_dependent"
             finding["text"] += ", after the kernel has read elements of its inputs, on which that may depend"

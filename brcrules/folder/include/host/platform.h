@@ -58,7 +58,7 @@ public:
     // On these chips a cube core comes with two vector cores.
     bool IsSplit() const { return arch == NpuArch::DAV_2201 || arch == NpuArch::DAV_3510; }
     uint32_t CubeCores() const { return IsSplit() ? (cores + 1) / 2 : cores; }
-    uint64_t KeptBack() const { return arch == NpuArch::DAV_2201 ? 256 : 0; }
+    uint64_t KeptBack() const { return arch == NpuArch::DAV_2201 && ub == (192U << 10U) - 256 ? 256 : 0; }
 
     NpuArch arch = NpuArch::DAV_RESV;
     uint32_t cores = 0;

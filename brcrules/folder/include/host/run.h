@@ -38,6 +38,7 @@ struct HostResult {
     gert::Tensor inputs[kMostTensors];
     gert::Tensor outputs[kMostTensors];
     Launch launch;
+    bool shapeGuessed = false;
     alignas(64) unsigned char data[kTilingCapacity] = {};
 };
 
@@ -51,15 +52,31 @@ inline void Describe(const TensorCall& given, gert::Tensor& tensor)
     tensor.MutableStorageShape() = tensor.GetOriginShape();
 }
 
-// Without an InferShape, every output has the first input's shape.
-inline bool InferShapes(const Implementation& implementation, Node& node)
+// An output with no axes is a scalar, or else InferShape forgot it. Then a second run leaves any other shape there too.
+inline bool IsLeftUnset(const Implementation& implementation, Node& node, size_t output)
+{
+    if (!node.outputs[output].GetOriginShape().IsScalar() || node.inputs[0].GetOriginShape().IsScalar()) {
+        return false;
+    }
+    gert::Tensor others[kMostTensors];
+    Node again = node;
+    again.outputs = others;
+    others[output].MutableOriginShape().SetDimNum(1);
+    gert::InferShapeContext context(&again);
+    implementation.inferShape(&context);
+    return !others[output].GetOriginShape().IsScalar();
+}
+
+// An output whose shape nothing infers has the first input's, as it would from an API that is given the output.
+inline bool InferShapes(const Implementation& implementation, Node& node, bool& guessed)
 {
     gert::InferShapeContext context(&node);
     if (implementation.inferShape != nullptr && implementation.inferShape(&context) != ge::GRAPH_SUCCESS) {
         return false;
     }
     for (size_t k = 0; k < node.outputCount; ++k) {
-        if (implementation.inferShape == nullptr && node.inputCount > 0) {
+        if (node.inputCount > 0 && (implementation.inferShape == nullptr || IsLeftUnset(implementation, node, k))) {
+            guessed = implementation.inferShape != nullptr;
             node.outputs[k].MutableOriginShape() = node.inputs[0].GetOriginShape();
         }
         node.outputs[k].MutableStorageShape() = node.outputs[k].GetOriginShape();
@@ -111,7 +128,7 @@ inline void RunHost(const HostCall& call, HostResult& result)
     for (size_t k = 0; k < call.outputCount; ++k) {
         result.outputs[k].SetDataType(static_cast<ge::DataType>(call.outputDtypes[k]));
     }
-    if (!InferShapes(implementation, node)) {
+    if (!InferShapes(implementation, node, result.shapeGuessed)) {
         result.outcome = Outcome::kInferShapeRefused;
         return;
     }

@@ -137,24 +137,25 @@ constexpr int64_t DecodeKey(std::initializer_list<KeyField> fields, uint64_t key
 
 // A kernel may declare its key in any namespace. Defining this friend from there lets the entry find it.
 struct KeyTag {
-    friend constexpr int64_t KeyValue(KeyTag tag, uint64_t key, int position);
+    friend constexpr const int64_t* KeyValues(KeyTag tag);
 };
 
-template <typename Declaration>
+// A header with no guard may declare its key twice. That names the same class again, and so defines nothing new.
+template <int64_t... values>
 struct KeyDeclared {
-    friend constexpr int64_t KeyValue(KeyTag /*tag*/, uint64_t key, int position) {
-        return Declaration::Value(key, position);
-    }
+    static constexpr int64_t all[] = {values...};
+    friend constexpr const int64_t* KeyValues(KeyTag /*tag*/) { return KeyDeclared::all; }
 };
 }  // namespace brc
 
-#define ASCENDC_TPL_ARGS_DECL(op, ...)                               \
-    struct BrcKeyDeclaration {                                       \
-        static constexpr int64_t Value(uint64_t key, int position) { \
-            return brc::DecodeKey({__VA_ARGS__}, key, position);     \
-        }                                                            \
-    };                                                               \
-    static_assert(sizeof(brc::KeyDeclared<BrcKeyDeclaration>) > 0);
+#define BRC_KEY_2(at, ...) \
+    brc::DecodeKey({__VA_ARGS__}, BRC_TILING_KEY, at), brc::DecodeKey({__VA_ARGS__}, BRC_TILING_KEY, (at) + 1)
+#define BRC_KEY_8(at, ...)                                                                            \
+    BRC_KEY_2(at, __VA_ARGS__), BRC_KEY_2((at) + 2, __VA_ARGS__), BRC_KEY_2((at) + 4, __VA_ARGS__), \
+        BRC_KEY_2((at) + 6, __VA_ARGS__)
+#define ASCENDC_TPL_ARGS_DECL(op, ...) \
+    static_assert(                     \
+        sizeof(brc::KeyDeclared<BRC_KEY_8(0, __VA_ARGS__), BRC_KEY_8(8, __VA_ARGS__), BRC_KEY_8(16, __VA_ARGS__)>) > 0);
 
 // clang-format off
 #define ASCENDC_TPL_UINT_DECL(name, bits, listing, ...) brc::KeyField{bits, listing, {__VA_ARGS__}}

@@ -1,6 +1,7 @@
 // Runs a host on the cases of standard input, one a line. folder/host.py writes them and reads the answers:
 //   C                                               a case begins
 //   F ...                                           a fault; see faults.cpp
+//   G                                               InferShape left the shape of an output unset
 //   R outcome<tab>line file<tab>reason              refused
 //   P key blocks place workspace struct bytes dims  planned
 //   U ...                                           the same again, where a second run gave something else
@@ -117,6 +118,9 @@ std::string Answer(const brc::HostCall& call, int junk, long milliseconds)
     brc::StopWatch();
     if (result->outcome != brc::Outcome::kPlanned) {
         return "R " + std::to_string(static_cast<int>(result->outcome)) + "\t" + brc::firstError;
+    }
+    if (result->shapeGuessed) {
+        std::fputs("G\n", brc::answers);
     }
     const brc::Launch& launch = result->launch;
     std::string text = "P " + std::to_string(launch.key) + " " + std::to_string(launch.blockDim) + " ";

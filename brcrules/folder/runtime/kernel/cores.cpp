@@ -186,6 +186,12 @@ void BeginCall(const char* call) {
     CountWork(1);
 }
 
+void BeginScalarAccess(const char* call) {
+    core->call = call;
+    ++run.scalarAccesses;
+    CountWork(1);
+}
+
 void CountWork(int64_t steps) {
     if (run.withData) {
         return;

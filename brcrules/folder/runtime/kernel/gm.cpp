@@ -228,8 +228,7 @@ void GmWrite(uintptr_t address, int64_t bytes, const uint8_t* from) {
 
 // An access that the kernel makes itself, through a pointer, as soon as this returns.
 void GmTouch(uintptr_t address, int64_t bytes, Use use) {
-    core->call = "a pointer";
-    CountWork(1);
+    BeginScalarAccess("a pointer");
     const Checkout access = CheckGm(address, bytes, use);
     if (!Range{0, run.tensors[access.index].bytes + pointerRoom}.Holds(access.touched)) {
         StopCore();
@@ -241,9 +240,8 @@ void GmTouch(uintptr_t address, int64_t bytes, Use use) {
 }
 
 void ReadGm(const Global& tensor, uint64_t index, void* value) {
-    core->call = "GetValue";
     core->sawData = true;
-    CountWork(1);
+    BeginScalarAccess("GetValue");
     if (!run.withData) {
         // Of all values, 1 is the least likely to upset a kernel.
         std::memset(value, 0, tensor.elementBytes);
@@ -256,8 +254,7 @@ void ReadGm(const Global& tensor, uint64_t index, void* value) {
 }
 
 void WriteGm(const Global& tensor, uint64_t index, const void* value) {
-    core->call = "SetValue";
-    CountWork(1);
+    BeginScalarAccess("SetValue");
     const Atomic atomic = std::exchange(core->atomic, Atomic::None);  // only transfers are atomic
     GmWrite(tensor.gmAddress + index * tensor.elementBytes, tensor.elementBytes, static_cast<const uint8_t*>(value));
     core->atomic = atomic;

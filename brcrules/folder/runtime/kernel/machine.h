@@ -149,6 +149,7 @@ struct Run {
     std::map<std::string, int32_t> said;  // by kind
     std::map<const char*, int64_t> calls;
     std::set<Trail> trails;
+    int64_t scalarAccesses = 0;
     int64_t bytesRead = 0;
     int64_t bytesWritten = 0;
     int64_t shownUbTop = -1;
@@ -173,6 +174,7 @@ void RunCores();
 [[noreturn]] void StopCore();
 void BeginCall(const char* call);
 void CountWork(int64_t steps);
+void BeginScalarAccess(const char* call);
 
 // ub.cpp
 extern uint8_t* const ubMemory;

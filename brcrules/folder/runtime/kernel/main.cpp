@@ -180,7 +180,7 @@ void AnswerRun() {
         std::fprintf(machine.replies, R"(%s["%s", %)" PRId64 "]", std::exchange(separator, ", "), call, count);
     }
     separator = "";
-    std::fputs(R"(], "read_up_to": [)", machine.replies);
+    std::fprintf(machine.replies, R"(], "scalar_accesses": %)" PRId64 R"(, "read_up_to": [)", run.scalarAccesses);
     for (const GmTensor& tensor : run.tensors) {
         std::fprintf(machine.replies, "%s%" PRId64, std::exchange(separator, ", "), tensor.readUpTo);
     }

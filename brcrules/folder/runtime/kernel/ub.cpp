@@ -171,9 +171,8 @@ Local UbTensorAt(const void* pointer, Type type, int64_t elementBytes) {
 void* UbPointer(const Local& tensor) { return ubMemory + static_cast<int32_t>(tensor.ubAddress); }
 
 void* UbElement(const Local& tensor, uint32_t index, bool writes) {
-    core->call = writes ? "SetValue" : "GetValue";
     core->sawData = core->sawData || !writes;
-    CountWork(1);
+    BeginScalarAccess(writes ? "SetValue" : "GetValue");
     const int64_t start = static_cast<int32_t>(index * tensor.elementBytes);
     return UbAccess(tensor, {start, start + tensor.elementBytes}, writes ? Use::Write : Use::Read, 1) + start;
 }
