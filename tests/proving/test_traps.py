@@ -1,4 +1,4 @@
-"""Hand-written tilers whose faults a careless model of C++ would miss."""
+"""Tilers whose faults a careless model of C++ would miss."""
 
 import re
 from pathlib import Path

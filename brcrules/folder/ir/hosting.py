@@ -275,5 +275,6 @@ class SymbolicHost:
         if actual is not ideal:
             known = f": it is {actual:,}, and not {ideal:,}" if type(actual) is type(ideal) is int else ""
             site = value.site if type(value) is Wrapped else None
-            integers.unchanged(s, T.eq(actual, ideal), f"`{name}`{known}", site)
+            stored = f" (set at {s.place})" if known and site and site.place != s.place else ""
+            integers.unchanged(s, T.eq(actual, ideal), f"`{name}`{known}{stored}", site)
         return actual

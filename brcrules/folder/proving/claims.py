@@ -78,8 +78,8 @@ def _demands(run: Run, invariants: Mapping[str, Bool], places: Mapping[str, str]
         return
     accepted, blocks, place = (run.accepts,), run.fields["blockDim"], str(run.places["blockDim"])
     enough, few = T.le(1, blocks), T.le(blocks, run.inputs.params[CORES])
-    yield Demand(Topic(FITS_CHIP, "too many"), accepted, few, place, "blockDim is over the cores", known())
-    yield Demand(Topic(FITS_CHIP, "none"), accepted, enough, place, "blockDim is 0", known())
+    yield Demand(Topic(FITS_CHIP, f"too many at {place}"), accepted, few, place, "blockDim is over the cores", known())
+    yield Demand(Topic(FITS_CHIP, f"none at {place}"), accepted, enough, place, "blockDim is 0", known())
     for name, holds in invariants.items():
         yield Demand(Topic(name), accepted, holds, places[name], f"`{name}` is false", known())
 

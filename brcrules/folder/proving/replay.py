@@ -113,7 +113,10 @@ def replay(subject: HostSubject, topic: Topic, tiling: Tiling) -> Replayed:
     # With numbers for terms, a message has the values, and a wrap the line where it happened.
     failed = [c for c in checks if c.claim == topic.claim and c.fatal == demand.fatal and c.condition is False]
     if failed:
-        messages = list(dict.fromkeys(check.says for check in failed))[: 1 if demand.fatal else _MOST_WRAPS]
+        # What a wrap does to the plan matters more than the branches on the way, of which one is enough.
+        said = list(dict.fromkeys(check.says for check in failed))
+        fields = [says for says in said[1:] if "changes `" in says]
+        messages = [said[0], *fields][: 1 if demand.fatal else _MOST_WRAPS]
         demand = replace(demand, place=str(failed[0].place), says="\n".join(messages))
     if topic.part == WRAPS:  # `compare` has just seen the compiled code give the wrapped values
         return Replayed(demand.place, demand.says, True)
