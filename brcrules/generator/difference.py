@@ -18,6 +18,7 @@ from ..language.trace import OVERFLOW
 from ..language.values import Action, Constant, Element, Instruction, Pick, Slot, Tensor, as_bool, differ
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool, Term
+from .goals import KERNEL_MUTANT
 from .mutation import Mutant
 from .original import FormulaReading, Original, Rerun, Reuse
 
@@ -42,6 +43,8 @@ def infections(original: Original, mutant: Mutant) -> list[tuple[Bool, Bool]]:
     found: list[tuple[Bool, Bool]] = []
     formula, part = mutant.slip
     for reading in original.notes.readings[formula[0]].values():
+        if reading.only_for_claims and mutant.target.kind == KERNEL_MUTANT:
+            continue
         changed = _changed(reading, part)
         if changed is False or original.tables.never(changed):
             continue

@@ -64,6 +64,7 @@ class FormulaReading:
     searching: bool
     shared: dict[object, Result | None]  # by all the readings in one frame
     guards: dict[Guard, None] = field(default_factory=dict)
+    only_for_claims: bool = True  # it was evaluated for nothing but invariants of the host
     _results: dict[Expr, Result] = field(default_factory=dict)
 
     @cached_property
@@ -132,6 +133,7 @@ class _Notes:
         if key not in readings:
             readings[key] = FormulaReading(run, dict(local), dict(run.pins), bool(run.searching), self.shared)
         readings[key].guards[run.guard] = None
+        readings[key].only_for_claims &= not self.in_kernel and run.pack.nodes[run.node].kind == "invariant"
 
 
 def _place(source: Evaluation, run: Evaluation, local: Locals) -> object:

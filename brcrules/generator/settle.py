@@ -126,7 +126,9 @@ class _Prover:
 
     def _never_both(self, question: _Question, where: Bool, unlike: Bool) -> bool:
         # A formula that is never evaluated has many mutants, and one proof serves for them all.
-        if where not in self._tried and question.last_call >= 0 and not self.ground.bench.anywhere(where):
+        # In a kernel, that proof is harder than those of all its mutants.
+        in_host = question.target.kind != KERNEL_MUTANT
+        if in_host and where not in self._tried and not self.ground.bench.anywhere(where):
             self._tried.add(where)
             self._never(replace(question), where, (), "unused")
         return self._plainly_never(where) or self._never(question, T.and_(where, unlike), (), "formula")
