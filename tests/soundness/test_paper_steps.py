@@ -14,7 +14,7 @@ from soundness.oracle import run_case, without_sampling
 
 from brcrules import Case, Space, load, prove
 from brcrules.case import parse_shape
-from brcrules.engine.discharge import _Walk
+from brcrules.engine.discharge import _Discharge
 
 STEPS = Path(__file__).parent / "steps"
 
@@ -26,12 +26,12 @@ def verdicts(pack, rank, only=()):
 
 
 def waiving(premise):
-    discharge = _Walk.obligation
+    discharge = _Discharge.obligation
 
     def obligation(walk, given):
         return discharge(walk, given._replace(claim=True) if premise in given.id else given)
 
-    return patch.object(_Walk, "obligation", obligation)
+    return patch.object(_Discharge, "obligation", obligation)
 
 
 @pytest.mark.parametrize(("name", "rank"), [("runs", 1), ("rows", 2)])

@@ -16,7 +16,7 @@ def test_no_false_verdict(seeds):
     total = Outcome()
     for seed in seeds:
         total.add(check_trial(random_trial(seed)))
-        assert not total.faults, f"see `python benchmarks/soundness.py --show {seed}`"
+        assert not total.faults, f"see `python benchmarks/false_proofs.py --show {seed}`"
     # Without both true claims and false ones, the comparison would show nothing.
     assert total.count("proved") > 4 * len(seeds) and total.count("refuted") > len(seeds)
     assert total.count("unknown") < total.verdicts.total() // 10
