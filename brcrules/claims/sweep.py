@@ -200,7 +200,7 @@ def permuted(sweep: Sweep, counter: Term, value: Term) -> tuple[list[Premise], S
     count = sweep.counts[counter]
     new, other = sweep.counter(count), sweep.counter(count, 1)
     result = sweep.changed({value: new}, {new if old is counter else old: n for old, n in sweep.counts.items()})
-    if result.mentions(counter) or any(T.depends_on(bound, counter) for bound in sweep.counts.values()):
+    if result.mentions(counter) or T.depends_on(count, counter):
         return None
     exists = [*(test for test in sweep.exists if not T.depends_on(test, counter)), T.lt(counter, count)]
     apart = T.not_(T.eq(value, T.substitution({counter: other})(value)))
