@@ -146,9 +146,20 @@ class _Search:
             options.append(self.after(premises, Later(partial(self.covers, parts, total, exactly, changes))))
         for index in _indices(sweep) if changes < _MOST_CHANGES else ():
             options.append(Later(partial(self._through, sweep, index, total, exactly, changes + 1)))
+        if not changes and isinstance(sweep.start, Term) and (factored := self._factored(sweep.start)) is not None:
+            scaled = sweep.changed({sweep.start: factored}, sweep.counts)
+            options.append(Later(partial(self.covers, scaled, total, exactly, 1)))
         plain = replace(sweep, start=self.expansion.normal(telescoped(self.run.expansion, sweep.start)))
         directly = Later(partial(self._ascending, plain, total, exactly))
         return AnyOf([*options, directly] if division else [directly, *options])
+
+    def _factored(self, start: Term) -> Int | None:
+        """`a * tile + b * tile` as `(a + b) * tile`, in which the number of the tile can be seen."""
+        poly = self.expansion.poly(start)
+        scale = tuple(atom for atom in poly.content() if not T.is_local(self.expansion.atoms[atom]))
+        if not scale or len(poly.terms) < 2 or start.op == "mul":
+            return None
+        return T.mul(self.expansion.term(poly.split(scale)[0]), T.product(self.expansion.atoms[a] for a in scale))
 
     def _through(self, sweep: Sweep, index: Term, total: Int, exactly: bool, changes: int) -> Tree:
         """The ways to make `index` a counter."""

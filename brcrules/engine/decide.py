@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from enum import Enum, auto
 from itertools import combinations
 
 from ..symbolic import terms as T
@@ -20,14 +21,29 @@ from .slicing import EVERYTHING, EXACT, Cut, slice_of
 from .solver import FEW_ROUNDS, MANY_ROUNDS, SLICE_STEPS, Solver
 from .support import NOTHING, Lemma, Support, of_all
 
+
+class _Tactic(Enum):
+    """The ways to prove a goal, besides asking the solver about a slice."""
+
+    TERMWISE = auto()  # bound or cancel the terms of a sum one by one
+    RANGES = auto()  # narrow the ranges, through the definitions of named values
+    CHOICES = auto()  # take one of the setting's choices case by case
+    QUICK_SIZES = auto()  # the same for a factor with few values, with a glance at each case
+    SIZES = auto()  # and with full effort
+    BRANCHES = auto()  # take the two sides of a condition in the goal
+    PERSIST = auto()  # give the solver more time
+
+
 _SHALLOW = (Cut(1, 0, False), Cut(2, 0, True), Cut(1, 1, False), Cut(2, 2, False))
 _MIDDLE = (Cut(2, 1, True), Cut(4, 0, True), Cut(3, 3, False))
 _DEEP = (Cut(4, 2, True), Cut(EVERYTHING, 1, True), Cut(4, 4, True), Cut(EVERYTHING, EVERYTHING, True), EXACT)
-_DEEPER: dict[Effort, Sequence[Cut | str]] = {
+_DEEPER: dict[Effort, Sequence[Cut | _Tactic]] = {
     Effort.GLANCE: _MIDDLE,
-    Effort.FAIR: (*_MIDDLE, *_DEEP),
-    Effort.ALL: (*_MIDDLE, "sizes", *_DEEP, "persist"),
+    Effort.FAIR: (*_MIDDLE, *_DEEP, _Tactic.BRANCHES),
+    Effort.ALL: (*_MIDDLE, _Tactic.SIZES, *_DEEP, _Tactic.BRANCHES, _Tactic.PERSIST),
 }
+_MOST_BRANCHES = 4
+_Tried = dict[str, tuple[Query, Support, str]]  # by its text, each slice that was asked, what it used, and the verdict
 
 
 class Decider:
@@ -140,36 +156,29 @@ class Decider:
         cases = cases or knowledge.cases(premises, premises.guard, knowledge.choices)
         if not cases and effort is Effort.ALL:
             cases = knowledge.cases(premises, [claim], knowledge.last_choices)
-        tactics = ["termwise", *_SHALLOW[:2], "ranges", *_SHALLOW[2:], *(["cases"] if cases else _DEEPER[effort])]
         habits: Counter[object] = self.solver.habits.setdefault((kind, bool(cases)), Counter()) if kind else Counter()
-        tried: dict[str, tuple[Query, Support, str]] = {}
-        if effort is Effort.ALL and not cases and _is_rounded(claim):
-            tactics.insert(tactics.index(_SHALLOW[2]), "quick sizes")
-        if not T.is_local(claim):  # its proof is likely to open definitions anyway
-            tactics.insert(0, tactics.pop(tactics.index("ranges")))
-        for tactic in sorted(tactics, key=lambda tactic: habits[tactic] <= 0):
+        tried: _Tried = {}
+        for tactic in sorted(_tactics_for(claim, effort, bool(cases)), key=lambda tactic: habits[tactic] <= 0):
             if self.budget.used_up:
                 break
             calls = self.solver.calls
             if isinstance(tactic, Cut):
                 support = self._linear(premises, claim, tactic, tried)
-            elif tactic == "ranges":
+            elif tactic is _Tactic.RANGES:
                 support = premises.opened_intervals.proves(claim)
-            elif tactic == "cases":
-                support = of_all(self._each_part(case, claim, effort, kind and (kind, "case")) for case in cases)
-            elif tactic == "termwise":
-                support = self._termwise(premises, claim, kind and (kind, "term"))
-            elif tactic in ("sizes", "quick sizes"):
-                if not (sizes := knowledge.cases(premises, [claim], self._few_valued_factors(premises, claim))):
-                    continue
-                each = effort if tactic == "sizes" else Effort.GLANCE
-                support = of_all(self._each_part(case, claim, each, kind and (kind, "size")) for case in sizes)
-                if support is None and tactic == "sizes":
-                    break
-            else:
+            elif tactic is _Tactic.TERMWISE:
+                support = self._termwise(premises, claim, kind and (kind, tactic))
+            elif tactic is _Tactic.PERSIST:
                 support = self._persist(premises, claim, tried)
+            elif parts := cases or knowledge.cases(premises, [claim], self._selectors(premises, claim, tactic)):
+                each = Effort.GLANCE if tactic is _Tactic.QUICK_SIZES else effort
+                support = of_all(self._each_part(part, claim, each, kind and (kind, tactic)) for part in parts)
+                if support is None and tactic in (_Tactic.SIZES, _Tactic.BRANCHES) and habits[tactic] <= 0:
+                    break  # each case has had all the other tactics
+            else:
+                continue
             if support is not None:
-                if tactic not in (EXACT, "persist"):  # these fit one setting only, so they stay the last resort
+                if tactic not in (EXACT, _Tactic.PERSIST):  # these fit one setting only, so they stay the last resort
                     habits[tactic] = max(1, min(3, habits[tactic] + 1))
                 return support
             habits[tactic] -= self.solver.calls > calls  # a failure that the cache knew costs nothing
@@ -182,9 +191,7 @@ class Decider:
             self._is_false = self.points is not None and self.points.where(self._in_hand) is not None
         return self._is_false
 
-    def _linear(
-        self, premises: Premises, claim: Bool, cut: Cut, tried: dict[str, tuple[Query, Support, str]]
-    ) -> Support | None:
+    def _linear(self, premises: Premises, claim: Bool, cut: Cut, tried: _Tried) -> Support | None:
         premises.catch_up()
         query, used = slice_of(premises, self.encoder.formula(claim, False), premises.facts, cut)
         if query.text in tried:
@@ -217,7 +224,7 @@ class Decider:
         parts = (T.eq(self.encoder.term(Poly(group)), 0) for group in groups.values())
         return of_all(self._each_part(premises, part, Effort.GLANCE, kind) for part in parts)
 
-    def _persist(self, premises: Premises, claim: Bool, tried: dict[str, tuple[Query, Support, str]]) -> Support | None:
+    def _persist(self, premises: Premises, claim: Bool, tried: _Tried) -> Support | None:
         """Spend more on the slices that are not known to be too small, unless the claim is plainly false."""
         exact, used = slice_of(premises, self.encoder.formula(claim, False), premises.facts, EXACT)
         if exact.text in tried and tried[exact.text][2] == "sat":
@@ -234,13 +241,19 @@ class Decider:
                     return used | {answer.key}
         return None
 
-    def _few_valued_factors(self, premises: Premises, claim: Bool) -> list[Term]:
-        """Such as an element size. Once they are constants, rounding to an alignment is linear."""
+    def _selectors(self, premises: Premises, claim: Bool, tactic: _Tactic) -> list[Term]:
+        """What a tactic may take case by case. The last goes first."""
+        if tactic is _Tactic.BRANCHES:
+            tests = dict.fromkeys(
+                term.args[0] for term in T.walk([claim]) if term.op == "ite" and T.is_local(term.args[0])
+            )
+            return list(tests) if len(tests) <= _MOST_BRANCHES else []
+        # Such as an element size. Once they are constants, rounding to an alignment is linear.
         terms = sorted(self.knowledge.reached(premises.context, [claim]), key=lambda term: term.id)
         divisors = (term.args[1] for term in terms if term.op in ("div", "cdiv", "mod"))
         factors = (x for term in terms if term.op == "mul" for x in term.args)
         few = [x for x in dict.fromkeys((*divisors, *factors)) if isinstance(x, Term) and x.values and x.lo >= 1]
-        return sorted(few, key=lambda x: (len(x.values or ()), -x.id))  # the last goes first, and settles the most
+        return sorted(few, key=lambda x: (len(x.values or ()), -x.id))
 
     def _with_twins_merged(self, premises: Premises, claim: Bool, kind: object) -> Support | None:
         """First write as one any two quotients or remainders that can be shown equal."""
@@ -269,6 +282,16 @@ class Decider:
             if not apart and all(isinstance(t, Term) and t not in divisions for t in (x, y)):
                 yield (y, x) if y in T.walk([x]) else (x, y)
         yield from pairs
+
+
+def _tactics_for(claim: Bool, effort: Effort, has_choices: bool) -> list[Cut | _Tactic]:
+    """The cheapest first."""
+    tactics: list[Cut | _Tactic] = [_Tactic.TERMWISE, *_SHALLOW[:2]]
+    # The proof of a claim about the host is likely to open definitions anyway.
+    tactics.insert(len(tactics) if T.is_local(claim) else 0, _Tactic.RANGES)
+    if effort is Effort.ALL and not has_choices and _is_rounded(claim):
+        tactics.append(_Tactic.QUICK_SIZES)
+    return [*tactics, *_SHALLOW[2:], *([_Tactic.CHOICES] if has_choices else _DEEPER[effort])]
 
 
 def _is_rounded(claim: Bool) -> bool:

@@ -99,8 +99,8 @@ class LongList:
     def _check_no_capture(self, index: Term) -> None:
         """A search inside the item would take an unknown of the index for its own, if the two had one name."""
         searches = [term for term in T.walk(_terms_in(self.item)) if term.op == "search"]
-        unknowns = free_unknowns(index) if searches else ()
-        if any(term.args[1] in unknowns and self.position in free_unknowns(term) for term in searches):
+        unknowns = T.free_unknowns(index) if searches else ()
+        if any(term.args[1] in unknowns and self.position in T.free_unknowns(term) for term in searches):
             raise BrcError("searches and long lists are over the limit on nesting inside each other")
 
 
@@ -194,19 +194,6 @@ def _terms_in(value: Value | None) -> list[Term]:
     if isinstance(value, (tuple, dict)):
         return [term for item in (value.values() if isinstance(value, dict) else value) for term in _terms_in(item)]
     return [value] if isinstance(value, Term) else []
-
-
-def free_unknowns(root: Term) -> frozenset[Term]:
-    """The unknowns that a term depends on. The index of a search is not one of them."""
-    free: dict[Any, frozenset[Term]] = {}
-    for term in T.walk([root]):
-        if term.op == "search":
-            count, index, stop = term.args
-            free[term] = free.get(count, frozenset()) | (free[stop] - {index})
-        else:
-            inner = [free[operand] for operand in term.args if isinstance(operand, Term)]
-            free[term] = frozenset([term]) if term.op == "var" else frozenset().union(*inner)
-    return free[root]
 
 
 def options_of(term: Term) -> list[int]:

@@ -388,6 +388,19 @@ def walk(
             stack += [(a, False) for a in reversed(below) if isinstance(a, Term) and a not in seen]
 
 
+def free_unknowns(root: Term) -> frozenset[Term]:
+    """The unknowns that a term depends on. The index of a search is not one of them."""
+    free: dict[Any, frozenset[Term]] = {}
+    for term in walk([root]):
+        if term.op == "search":
+            count, index, stop = term.args
+            free[term] = free.get(count, frozenset()) | (free[stop] - {index})
+        else:
+            inner = [free[operand] for operand in term.args if isinstance(operand, Term)]
+            free[term] = frozenset([term]) if term.op == "var" else frozenset().union(*inner)
+    return free[root]
+
+
 class Rewriter:
     """Replaces terms by others that are equal to them, and folds what follows from that. Results are remembered.
 
@@ -397,6 +410,7 @@ class Rewriter:
     def __init__(self, changes: dict[Term, Any], again: bool = True) -> None:
         self.changes, self._again = changes, changes if again else {}
         self.done = dict(changes)
+        self._inside: dict[Term, Rewriter | None] = {}
         # A term can hold a replaced one only if it is no older, and has that one's unknowns. The newest is tested.
         self._oldest = min((term.id for term in changes), default=float("inf"))
         self._unknowns = 0
@@ -408,6 +422,13 @@ class Rewriter:
         self.done[term], self._oldest = value, min(self._oldest, term.id)
         self._unknowns |= 1 << term.unknowns.bit_length() - 1
 
+    def _inside_search(self, index: Term) -> Rewriter:
+        """A search's index is its own. What holds of that unknown outside says nothing of each pass."""
+        if index not in self._inside:
+            kept = {a: b for a, b in self.changes.items() if not (depends_on(a, index) and index in free_unknowns(a))}
+            self._inside[index] = None if len(kept) == len(self.changes) else Rewriter(kept, bool(self._again))
+        return self._inside[index] or self
+
     def __call__(self, root: Any) -> Any:
         done, unknowns, oldest = self.done, self._unknowns, self._oldest
         if type(root) is not Term or not root.unknowns & unknowns or root.id < oldest:
@@ -416,9 +437,9 @@ class Rewriter:
         while stack:
             term = stack[-1]
             operands = term.args
-            if term.op == "search" and operands[1] in self.changes and term not in done:  # its index is its own
-                others = Rewriter({a: b for a, b in self.changes.items() if a is not operands[1]}, bool(self._again))
-                done[stack.pop()] = search(self(operands[0]), operands[1], others(operands[2]))
+            if term.op == "search" and term not in done and (inside := self._inside_search(operands[1])) is not self:
+                result = search(self(operands[0]), operands[1], inside(operands[2]))
+                done[stack.pop()] = self._again.get(result, result)
                 continue
             if term.op == "ite":  # its test comes first, so that a branch which is not taken is left alone
                 test = operands[0]

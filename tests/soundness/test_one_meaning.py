@@ -9,6 +9,8 @@ from random_packs import pack_of
 from support import header
 
 from brcrules import Case, PackError, Space, diff, plan, plan_many, prove, simulate
+from brcrules.symbolic import terms as T
+from brcrules.symbolic.cases import Context
 
 WRONG = Path(__file__).parent / "wrong"
 VECTORS = Space(rank=1, inputs=1, dtypes=["float16"])
@@ -71,6 +73,14 @@ def k(core, step):
     return store(r, out, step + sum(zeros), 1, [element(x, step) for x in inputs])
 """)
     assert all(simulate(pack, Case.of([[n]])).ok for n in (5, 10, 17))
+
+
+def test_a_case_of_a_proof_says_nothing_of_the_passes_of_a_search():
+    index, n = T.var("<pass 0>", 0, 99), T.var("n", 0, 999)
+    divisor = T.ite(T.lt(index, 3), 1, 2)
+    end = T.search(100, index, T.le(n, T.div(index, divisor)))
+    assert Context().assuming(T.eq(divisor, 1)).simplify(end) is end
+    assert Context().assuming(T.eq(n, 7)).simplify(end) is T.search(100, index, T.le(7, T.div(index, divisor)))
 
 
 def test_only_the_slots_that_a_case_declares_are_counted():

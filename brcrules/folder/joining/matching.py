@@ -24,7 +24,6 @@ from ...engine.decide import Decider
 from ...engine.obligations import Effort, Setting
 from ...engine.solver import Solver
 from ...errors import BrcError
-from ...language.values import free_unknowns
 from ...symbolic import terms as T
 from ...symbolic.arrays import Values
 from ...symbolic.cases import Context
@@ -182,7 +181,7 @@ class Matching:
     def _is_closed(self, x: Any) -> bool:
         if not isinstance(x, Term) or not x.unknowns & ~self._case_bits:
             return True
-        return not T.is_local(x) and free_unknowns(x) <= {*self.inputs.unknowns}
+        return not T.is_local(x) and T.free_unknowns(x) <= {*self.inputs.unknowns}
 
     def rebuilt(self, root: Any) -> Any:
         """A term that is equal wherever the hypotheses hold. An arm that is never taken is left alone."""
@@ -255,7 +254,7 @@ def _oldest_test(goals: Iterable[Bool], shared: frozenset[Term]) -> Term | None:
         else:
             atoms.append(test)
     bound = {term.args[1] for term in T.walk(goals) if term.op == "search"}
-    closed = (atom for atom in sorted(set(atoms), key=lambda atom: atom.id) if bound.isdisjoint(free_unknowns(atom)))
+    closed = (atom for atom in sorted(set(atoms), key=lambda atom: atom.id) if bound.isdisjoint(T.free_unknowns(atom)))
     return next(closed, None)
 
 
@@ -263,7 +262,7 @@ def about_searches(roots: Sequence[Bool]) -> Iterator[Bool]:
     """A search stops at no earlier pass. That is said here of the passes at and beside the end of each other search."""
     searches = [term for term in T.walk(roots) if term.op == "search"]
     bound = {term.args[1] for term in searches}
-    searches = [term for term in searches if bound.isdisjoint(free_unknowns(term))]
+    searches = [term for term in searches if bound.isdisjoint(T.free_unknowns(term))]
     for search, other in permutations(searches[-_MOST_SEARCHES:], 2):
         _, index, stop = search.args
         for at in (other, T.sub(other, 1), T.add(other, 1)):
