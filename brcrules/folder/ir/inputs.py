@@ -122,7 +122,8 @@ class Inputs:
         extents = [extent for extent in self.extents if isinstance(extent, Term) and extent.op == "var"]
         most = min(most, T.bounds(self.volume)[1])
         seen: set[tuple[int, ...]] = set()
-        has_flags = any(unknown.is_bool for unknown in self.unknowns)
+        flags = bits_of(unknown for unknown in self.unknowns if unknown.is_bool)
+        tests = [*(fact for fact in self.facts if not bits_of([fact]) & flags), *self.assumed]  # flags are mended
         for _ in range(count * _TRIES):
             point = {unknown: _anywhere(unknown, chance) for unknown in self.unknowns}
             sizes = _split(_size(most, chance), len(extents), chance)
@@ -134,10 +135,10 @@ class Inputs:
                 point[chance.choice(may_be_empty)] *= 0 in self.extents and chance.random() < 0.8
             elif isinstance(self.elements, Term):
                 point[self.elements] = math.prod(point[extent] for extent in extents)
-            if has_flags:
+            if flags:
                 self._mend_flags(point, chance)
             key = tuple(point.values())
-            if key not in seen and AtPoint(point).meets((*self.facts, *self.assumed)):
+            if key not in seen and AtPoint(point).meets(tests):
                 seen.add(key)
                 yield point
                 if len(seen) == count:

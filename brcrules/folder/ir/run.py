@@ -62,6 +62,9 @@ class Spot:
     op: str
     text: Callable[[], str] = field(compare=False)
 
+    def __hash__(self) -> int:
+        return self.place.line << 10 | self.column
+
 
 class Visit(NamedTuple):
     """One evaluation of a spot, with its operands."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any
 
 from ...generator.goals import BOUNDARY, COUNTEREXAMPLE, EXTRA, RULE, Target
@@ -112,10 +113,11 @@ class Aims:
             for holds, test in ((True, branch.condition), (False, T.not_(branch.condition))):
                 if test is not False and wanted(target := side_of(branch, holds)):
                     found[target][T.and_(*branch.guard, test)] = None
+        open_tests = cache(lambda spot: [pair for pair in self._at(spot) if wanted(pair[0])])
         for spot, guard, left, right in run.visits:
-            for target, between in self._at(spot):
-                if wanted(target):
-                    found[target][T.and_(*guard, between(left, right))] = None
+            for target, between in open_tests(spot):
+                if (test := between(left, right)) is not False:
+                    found[target][T.and_(*guard, test)] = None
         return {target: [way for way in ways if way is not False] for target, ways in found.items()}
 
     def reached(self, run: Run, call: Call, point: AtPoint) -> set[Target]:

@@ -24,7 +24,7 @@ from .pool import DEVICE_ELEMENTS, USUAL, Pool
 _SIZES = (1 << 14, 1 << 21, DEVICE_ELEMENTS)  # a small case is tried first, as a device has to run it
 _POINTS = 100  # of each size
 _STEPS = 170_000  # of the solver, for one question
-_OPENERS = 4  # cases that are tried in each region with terms of its own
+_OPENERS = 4  # cases of each size that are tried in a region of low rank with terms of its own
 _MOST_FAILURES = 4  # of the solver on one target
 
 
@@ -39,7 +39,7 @@ class Ground:
         self._extents = [unknown for unknown in region.inputs.unknowns if unknown not in general]
 
     def _draw(self) -> Iterator[dict[Term, int]]:
-        count = _POINTS // 10 if self.region.empty else _POINTS
+        count = _POINTS // 10 if self.region.empty or self.region.rank > 2 else _POINTS
         points = [point for most in _SIZES for point in self.whole.draw(count, most, self.seed)]
         yield from sorted(points, key=lambda point: point.get(self.region.inputs.elements, 0))  # type: ignore[arg-type]
 
@@ -115,13 +115,14 @@ class Seeker:
         return self.pool.best.get(target) != USUAL
 
     def sample(self) -> None:
-        pool, distinct = self.pool, set(self.pool.subject.domains())
+        pool, distinct, seen = self.pool, set(self.pool.subject.domains()), set()
         for ground in self.grounds:
-            if ground.region in distinct and not self.is_late:
-                for most in _SIZES[: 1 if ground.region.empty else None]:
-                    for point in ground.whole.draw(
-                        1 if ground.run.gaps or ground.region.rank > 2 else _OPENERS, most, ground.seed
-                    ):
+            region = ground.region
+            is_plain = region.rank <= 2 and not ground.run.gaps and not region.empty
+            if region in distinct and (is_plain or (region.rank, region.empty) not in seen) and not self.is_late:
+                seen.add((region.rank, region.empty))
+                for most in _SIZES:
+                    for point in ground.whole.draw(_OPENERS if is_plain else 1, most, ground.seed):
                         pool.add(ground.whole.call(point))
         for ground in self.grounds:
             if self.is_late:
