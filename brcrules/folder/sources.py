@@ -93,8 +93,8 @@ class Folder:
             directories.append(given)
             if (given / "pkg_inc").is_dir():
                 directories += [given / top / inner for top in ("pkg_inc", "include") for inner in ("", "op_common")]
-        # Some repositories put this on the path too. It comes last, since its names are those of CANN's own helpers.
-        directories += [self.repository / "common" / "inc" / "op_host"] if self.repository else []
+        # Some repositories put these on the path too. They come last, as their names are those of CANN's own helpers.
+        directories += [self.repository / "common" / "inc" / name for name in ("op_host", "op_api") if self.repository]
         return [directory for directory in dict.fromkeys(directories) if directory.is_dir()]
 
     def flags(self, *stand_ins: Path) -> list[str]:
