@@ -155,6 +155,7 @@ static bool UsesFloats(Given g)
     g.data.total = std::ceil(static_cast<double>(g.total) / g.cores);
     g.data.tile = g.ub * 0.9 / 8 + std::sqrt(g.cores);
     g.data.narrow = static_cast<float>(g.total % (1 << 26)) * 0.75F;
+    g.data.dims[0] = std::ldexp(static_cast<float>(std::atan(1.0)), 10) + typeid(int).name()[0];
     return true;
 }
 

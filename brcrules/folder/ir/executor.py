@@ -7,6 +7,7 @@ an `if` reach their join together, with no need to find the join. A jump back wa
 from __future__ import annotations
 
 import itertools
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -90,6 +91,8 @@ class Executor:
             if (source := self.linked.variable(key)) is None:
                 if key in ("stderr", "stdout"):
                     return memory.Block(8, 0, ((0, 8),))
+                if re.fullmatch("_ZT[IS][a-z]", key):
+                    return library.type_information(key)
                 raise NotModelled(f"the variable `{key}`, which no source file defines,")
             tokens = source.module.tokens(source.text)
             tokens.words()

@@ -26,6 +26,10 @@ _FUNCTIONS: dict[str, Any] = {
     **{name: getattr(np, name) for name in ("ceil", "floor", "trunc", "rint", "fabs", "sqrt", "exp", "exp2", "log")},
     **{name: getattr(np, name) for name in ("log2", "log10", "log1p", "expm1", "sin", "cos", "tan", "tanh", "cbrt")},
     **{name: getattr(np, name) for name in ("copysign", "fmod", "fmin", "fmax", "hypot")},
+    **{name: getattr(np, name) for name in ("sinh", "cosh")},
+    **{f"a{name}": getattr(np, f"arc{name}") for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")},
+    "erf": math.erf,
+    "erfc": math.erfc,
     "pow": np.power,
     "nearbyint": np.rint,
     "minnum": np.fmin,
@@ -197,6 +201,14 @@ def to_integer(s: State, value: Any, bits: int, is_signed: bool) -> Any:
     fits = T.within(whole, *integers.span(bits, is_signed))
     s.require("no_overflow", fits, f"a float does not fit {integers.type_name(bits, is_signed)}")
     return integers.result(s, whole, whole, bits)
+
+
+def times_power_of_two(bits: int, s: State, value: Any, exponent: Any) -> Any:
+    power = integers.read(s, exponent, 32, True)[0]
+    if isinstance(power, Term):
+        return UNMODELLED
+    with np.errstate(all="ignore"):
+        return _each(s, lambda x: _narrowed(np.ldexp(x, power), bits) if type(x) is float else UNMODELLED, value)
 
 
 def has_function(name: str) -> bool:

@@ -165,6 +165,13 @@ def _format_into(s: State, buffer: Any, *_: Any) -> Missing:
     return TEXT
 
 
+def type_information(name: str) -> memory.Block:
+    """What `typeid` gives for a built-in type, or the name that this points at, which is the type's one letter."""
+    block = memory.Block(16, 0, ((0, 16),))
+    block.cells = {0: (1, ord(name[-1]), None)} if name.startswith("_ZTS") else {8: (8, (f"_ZTS{name[-1]}", 0), None)}
+    return block
+
+
 def _not_modelled(s: State, what: Any) -> None:
     """Our own headers call this, with a text that says what they lack."""
     characters = (memory.load(s, (what[0], what[1] + k), _BYTE) for k in itertools.count())
@@ -185,6 +192,8 @@ _NAMED: dict[str, Model] = {
     "llvm.objectsize": lambda s, *_: -1,
     "__cxa_throw": partial(_throw, "no_crash", "an exception is thrown"),
     "_ZN3brc11NotModelledEPKc": _not_modelled,
+    "ldexp": partial(floats.times_power_of_two, 64),
+    "ldexpf": partial(floats.times_power_of_two, 32),
     "getenv": _environment,
     "brc_unknown_character": lambda s: TEXT,
     "brc_is_known": lambda s, pointer: memory.load(s, pointer, _BYTE) is not TEXT,
