@@ -54,7 +54,7 @@ def first_error(log: str, folder: Folder | None, is_users: Callable[[str], bool]
 
 
 def undefined_names(log: str) -> list[str]:
-    """The functions that a linker missed, without their scopes and parameters."""
+    """The functions that a linker missed, or the classes whose tables it missed, without scopes and parameters."""
     signatures = (match["name"] for line in log.splitlines() if (match := _UNDEFINED.search(line)))
     return sorted({name[1] for one in signatures if (name := re.search(r"(\w+)(\[abi:\w+\])?(\(|$)", one))})
 

@@ -150,7 +150,7 @@ def build_host(folder: Folder, own: Sequence[Path], extra: Sequence[str] = ()) -
 
 
 def _defining(folder: Folder, sources: Sequence[Path], names: Sequence[str]) -> list[Path]:
-    """The repository's sources that define one of these functions, and share a header with what is built.
+    """The repository's sources that define one of these functions or classes, and share a header with what is built.
 
     They lie in a `common/`, or beside such a header, as when one operator uses the tiler of another.
     """
@@ -158,9 +158,10 @@ def _defining(folder: Folder, sources: Sequence[Path], names: Sequence[str]) -> 
         return []
     includes = _Includes(folder)
     includes.follow(sources)
-    definition = re.compile(rb"\b(%s)\s*\([^;{}]*\)[\w\s]*[{:]" % "|".join(map(re.escape, names)).encode())
+    named = "|".join(map(re.escape, names))
+    definition = re.compile(rf"\b({named})(::~?\w+)?\s*\([^;{{}}]*\)[\w\s]*[{{:]".encode())
     borrowed = {path.parent for path in includes.reached if not path.is_relative_to(folder.root)}
-    near = [one for one in sorted(borrowed) if folder.repository and one.is_relative_to(folder.repository)]
+    near = [one for one in sorted(borrowed) if one.is_relative_to(folder.repository or folder.root.parent)]
     return [
         source
         for source in dict.fromkeys([*folder.shared_sources(), *(s for one in near for s in sorted(one.glob("*.cpp")))])

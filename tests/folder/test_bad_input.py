@@ -155,3 +155,11 @@ def test_what_the_repository_defines_needs_no_option(tmp_path):
     included = TILER, "#include <algorithm>", '#include "op_host/least.h"'
     folder = planted(tmp_path / "math" / "op", included, (TILER, "), LEAST_SHARE)", "), shared::LeastShare())"))
     assert brcrules.plan_folder(folder, [CASE])[0].plan["share"] == 512
+
+
+def test_nor_does_a_class_of_another_operator(tmp_path):
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other" / "base.h").write_text("struct Base { virtual long Least(); };")
+    (tmp_path / "other" / "base.cpp").write_text('#include "base.h"\nlong Base::Least() { return 256; }')
+    edits = (TILER, "#include <algorithm>", '#include "other/base.h"'), (TILER, "), LEAST_SHARE)", "), Base().Least())")
+    assert brcrules.plan_folder(planted(tmp_path / "op", *edits), [CASE])[0].plan["share"] == 256

@@ -22,6 +22,8 @@ TILER = """
     ASCENDC_TPL_ARGS_DECL(Sample, ASCENDC_TPL_DATATYPE_DECL(T, C_DT_FLOAT16, ASCENDC_TPL_INPUT(0)),
         ASCENDC_TPL_UINT_DECL(mode, 4, ASCENDC_TPL_UI_MIX, 1, 10, 12, 40, 50, ), ASCENDC_TPL_BOOL_DECL(flag, 0, 1), );
 
+    using namespace AscendC;
+    class OPBASE_API Exported { vector<string> leaked; };
     namespace optiling {
     BEGIN_TILING_DATA_DEF(Inner)
     TILING_DATA_FIELD_DEF(int8_t, small);

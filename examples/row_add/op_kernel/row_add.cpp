@@ -81,7 +81,7 @@ private:
     GlobalTensor<T> zGm;
 };
 
-extern "C" __global__ __aicore__ void row_add(GM_ADDR x, GM_ADDR y, GM_ADDR z, GM_ADDR workspace, GM_ADDR tiling)
+extern "C" __global__ __aicore__ void row_add(GM_ADDR x, GM_ADDR y, GM_ADDR z, GM_ADDR /*work*/, GM_ADDR tiling)
 {
     REGISTER_TILING_DEFAULT(RowAddTilingData);
     GET_TILING_DATA_WITH_STRUCT(RowAddTilingData, plan, tiling);

@@ -47,3 +47,13 @@
 #include "shape.h"
 #include "tiling_data.h"
 #include "types.h"
+
+#define OPBASE_API
+
+// CANN's headers open these namespaces, and let these names out of `std`. Tilers rely on both.
+namespace AscendC {}
+namespace matmul_tiling {}
+namespace brc::leaked {
+using std::map, std::pair, std::set, std::string, std::vector;
+}
+using namespace brc::leaked;

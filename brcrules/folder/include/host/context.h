@@ -139,7 +139,7 @@ public:
     ge::graphStatus SetOutputDataType(size_t /*index*/, ge::DataType /*type*/) { return ge::GRAPH_FAILED; }
 
 private:
-    static ge::DataType TypeOf(const Tensor* tensor) { return tensor ? tensor->GetDataType() : ge::DT_UNDEFINED; }
+    static ge::DataType TypeOf(const Tensor* one) { return one != nullptr ? one->GetDataType() : ge::DT_UNDEFINED; }
 };
 
 class InferShapeRangeContext : public ExtendedKernelContext {

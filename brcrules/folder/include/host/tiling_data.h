@@ -43,8 +43,7 @@ public:
     size_t GetCapacity() const { return brc::kTilingCapacity; }
     size_t GetDataSize() const { return size; }
     void SetDataSize(size_t used) { size = used; }
-    void* GetData() { return bytes; }
-    const void* GetData() const { return bytes; }
+    void* GetData() const { return bytes; }
 
     template <typename T>
     ge::graphStatus Append(const T* items, size_t count)

@@ -114,7 +114,7 @@ inline void ReleaseMutexID(MutexID id) { brc::ReturnLockId(id); }
 template <TPosition from, TPosition to, int32_t depth, auto mask = 0>
 class TQueBind : public brc::Queue {
 public:
-    TQueBind() : brc::Queue{from == TPosition::GM ? to : from, depth} {}
+    TQueBind() : brc::Queue{from == TPosition::GM ? to : from, depth} {}  // NOLINT(bugprone-branch-clone)
 
     template <typename T>
     LocalTensor<T> AllocTensor() {

@@ -16,7 +16,7 @@
 #define REGISTER_NONE_TILING
 
 #define __tiling_data_ptr__
-#define GET_TILING_DATA_WITH_STRUCT(Struct, name, tiling) Struct name = brc::ReadTiling<Struct>(tiling)
+#define GET_TILING_DATA_WITH_STRUCT(Struct, name, tiling) auto name = brc::ReadTiling<Struct>(tiling)
 #define GET_TILING_DATA(name, tiling) GET_TILING_DATA_WITH_STRUCT(BRC_TILING_STRUCT, name, tiling)
 #define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, tiling) Struct* name = reinterpret_cast<Struct*>(tiling)
 #define GET_TILING_DATA_MEMBER(Struct, member, name, tiling) auto& name = reinterpret_cast<Struct*>(tiling)->member

@@ -58,7 +58,8 @@ __attribute__((format(printf, 3, 4))) void Report(const char* kind, const Source
     std::vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     OneLine(message);
-    std::fprintf(brc::answers, "F %s\t%u %s\t", kind, place ? place->line : 0, place ? place->file : "");
+    const SourcePlace at = place != nullptr ? *place : SourcePlace{"", 0, 0};
+    std::fprintf(brc::answers, "F %s\t%u %s\t", kind, at.line, at.file);
     void* frames[24];
     const int count = backtrace(frames, 24);
     for (int k = 0; k < count; ++k) {

@@ -21,7 +21,7 @@ int Width(const TypeDescription& type) { return 1 << (type.info >> 1U); }
 
 int64_t ValueOf(const TypeDescription& type, uintptr_t handle) {
     if (Width(type) > 64) {
-        return *reinterpret_cast<const int64_t*>(handle);
+        return handle == 0 ? 0 : *reinterpret_cast<const int64_t*>(handle);
     }
     const int spare = (type.info & 1U) != 0 ? 64 - Width(type) : 0;
     return static_cast<int64_t>(handle << spare) >> spare;

@@ -14,6 +14,7 @@ constexpr int64_t mostThreads = 2048;
 bool StartThreads(dim3 threads, bool touchGm) {
     BeginCall("VF_CALL");
     Needs("SIMT");
+    core->sawData = true;  // threads read elements through plain pointers, which we do not see
     threadIdx = {0, 0, 0};
     blockDim = threads;
     blockIdx = {static_cast<uint32_t>(core->index), 0, 0};

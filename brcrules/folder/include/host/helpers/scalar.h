@@ -5,7 +5,9 @@
 
 namespace Ops::Base {
 
-inline const gert::Shape& EnsureNotScalar(const gert::Shape& shape)
+// A template, so that it gives way to the one that atvoss defines.
+template <typename = void>
+const gert::Shape& EnsureNotScalar(const gert::Shape& shape)
 {
     static const gert::Shape one = {1};
     return shape.IsScalar() ? one : shape;
