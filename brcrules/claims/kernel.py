@@ -16,7 +16,7 @@ from .bounds import in_bounds, stays_inside
 from .host import KERNEL, Wanted
 from .reads import reads_match
 from .steps import AnyStep, steps_of
-from .writes import cores_keep_apart, written_once
+from .writes import cores_keep_apart, flat_runs_stay_inside, written_once
 
 
 def kernel_tasks(region: Region, setting: Setting, wanted: Wanted) -> Iterator[Task | Scope]:
@@ -34,6 +34,8 @@ def kernel_tasks(region: Region, setting: Setting, wanted: Wanted) -> Iterator[T
 
 def _step(run: AnyStep, wanted: Wanted) -> Iterator[Task]:
     step, most = run.step, LIMIT["slots"]
+    if not run.empty:
+        yield from (Task(None, lemma) for lemma in flat_runs_stay_inside(run))
     yield from host.values(step.trace, wanted)
     yield from host.invariants(step.trace.invariants, wanted)
     for at, _ in run.stores():

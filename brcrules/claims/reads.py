@@ -8,7 +8,7 @@ that step is right by induction.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from ..engine.obligations import AllOf, AnyOf, Effort, Later, Obligation, Tree, Use
@@ -42,16 +42,20 @@ def reads_match(run: AnyStep) -> Tree:
         move = run.moves[at]
         for source in move.sources:
             wanted = inputs if source.owner is None else frozenset([source.owner])
-            walks = (_Walk(run, at, sight) for sight in sights_of(run, move.target))
+            walks = (_Follower(run, at, sight) for sight in sights_of(run, move.target))
             parts.append(AnyOf([Later(partial(walk.from_store, source, Origin(wanted, wanted))) for walk in walks]))
     return AllOf(parts)
 
 
-class _Walk:
-    """Follows the elements of one store, as one sight has them."""
+class _Follower:
+    """Follows the elements of one store, as one sight has them.
+
+    A value that several instructions read is followed once, or a long computation would take exponential time.
+    """
 
     def __init__(self, run: AnyStep, at: int, sight: Sight) -> None:
         self.run, self.at, self.sight = run, at, sight
+        self._last_written, self._seems_from = cache(self._find_last_written), cache(self._guess_inputs)
 
     def _needs(self, what: str, guard: Guard, claim: Bool, at: int, effort: Effort = Effort.ALL) -> Obligation:
         return self.run.in_each_step(what, guard, claim, self.run.place_of(at), effort)
@@ -90,7 +94,9 @@ class _Walk:
             if writes and not any(T.not_(test) in guard for test in when):
                 yield at
 
-    def _last_written(self, guard: Guard, trail: Trail, origin: Origin, before: int, reader: int, read: Guard) -> Tree:
+    def _find_last_written(
+        self, guard: Guard, trail: Trail, origin: Origin, before: int, reader: int, read: Guard
+    ) -> Tree:
         """As `_read`, where no instruction from `before` on has written the trail. `read` is the reader's own guard."""
         place = trail.access.place
         at = next(self._writers(place, guard, range(before)[::-1]), None)
@@ -171,7 +177,7 @@ class _Walk:
         lost = [self._needs(f"the result is computed from input {k}", guard, False, at) for k in sorted(missing)]
         return AllOf([*lost, *parts])
 
-    def _seems_from(self, guard: Guard, access: Access, before: int) -> frozenset[int]:
+    def _guess_inputs(self, guard: Guard, access: Access, before: int) -> frozenset[int]:
         """A guess at the inputs that are read there."""
         place = access.place
         if access.owner is not None or (isinstance(place, Tensor) and not place.scratch):

@@ -62,6 +62,16 @@ def chain(sweep: Sweep, order: Sequence[Term], total: Int, exactly: bool) -> Ite
 
     Unless they must end there `exactly`, the last may go further.
     """
+    reaches = T.eq(sweep.end, total) if exactly else T.le(total, sweep.end)
+    return _follow(sweep, order, "the last store reaches the end", reaches)
+
+
+def bounded(sweep: Sweep, order: Sequence[Term], limit: Int) -> Iterator[Premise]:
+    """The runs follow each other from 0, and the last ends by the limit. So they all lie between the two."""
+    return _follow(sweep, order, "the last store ends in time", T.le(sweep.end, limit))
+
+
+def _follow(sweep: Sweep, order: Sequence[Term], what: str, of_the_last: Bool) -> Iterator[Premise]:
     exists, zeros = sweep.exists, dict.fromkeys(order, 0)
     first = T.substitution(dict(zeros))
     yield Premise("the first store starts at 0", [], T.and_(*map(first, exists), T.eq(first(sweep.start), 0)))
@@ -86,9 +96,8 @@ def chain(sweep: Sweep, order: Sequence[Term], total: Int, exactly: bool) -> Ite
             T.and_(*(t for t in T.conjuncts(earlier) if t not in exists)),
         )
         finished.append(T.not_(following))
-    reaches = T.eq(sweep.end, total) if exactly else T.le(total, sweep.end)
     for case in _cases(finished):
-        yield Premise("the last store reaches the end", [*exists, *case], reaches)
+        yield Premise(what, [*exists, *case], of_the_last)
 
 
 def _cases(conditions: Sequence[Bool]) -> list[list[Bool]]:

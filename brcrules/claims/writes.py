@@ -12,7 +12,7 @@ from functools import partial
 from itertools import islice, permutations
 from typing import Any
 
-from ..engine.obligations import AllOf, AnyOf, Effort, Later, Obligation, Tree
+from ..engine.obligations import AllOf, AnyOf, Argument, Effort, Later, Obligation, Tree, Use
 from ..language.values import Tensor, first_int
 from ..symbolic import terms as T
 from ..symbolic.expansion import Expansion
@@ -44,6 +44,30 @@ def written_once(run: AnyStep, where: Bool, output: Tensor) -> Tree:
     return AnyOf([*usual, *others, *([] if where is True else [never._replace(effort=Effort.FAIR)])])
 
 
+def flat_runs_stay_inside(run: AnyStep) -> Iterator[Tree]:
+    """Lemmas for stores that go through the output as one long row. Each by itself is hard to bound, but if they
+    follow each other, it is enough to bound the last."""
+    step, out = run.step, run.frame.out
+    if step.cores is None or step.steps is None:
+        return
+    counts = {CORE: run.simplify(step.cores), STEP: run.simplify(step.steps)}
+    targets = [run.moves[at].target for at, _ in run.stores()]
+    sizes = dict.fromkeys(
+        run.simplify(x.size)
+        for x in (*run.frame.inputs, *(target.place for target in targets))
+        if isinstance(x, Tensor)
+    )
+    limits = dict.fromkeys([out.numel, *(T.add(out.numel, T.div(step.allowance, size)) for size in sizes)])
+    search = _Search(run, run.launched, run.place)
+    for start, length in dict.fromkeys((run.simplify(t.start), run.simplify(t.span)) for t in targets):
+        if T.is_local(start) and not any(t.op in ("div", "mod") and T.is_local(t) for t in T.walk([start])):
+            sweep = Sweep(counts, (), start, length)
+            for limit in limits:
+                claim = T.and_(T.le(0, start), T.le(sweep.end, limit))
+                lemma = run.in_each_step("a store ends in time", (), claim, run.place, Effort.GLANCE, Use.LEMMA)
+                yield AnyOf([lemma, Argument(search.after(S.bounded(sweep, [CORE, STEP], limit)), lemma)])
+
+
 def cores_keep_apart(run: AnyStep) -> Iterator[Tree]:
     """That no two cores write one element of a workspace."""
     targets = [(at, move.target) for at, move in enumerate(run.moves) if getattr(move.target.place, "scratch", False)]
@@ -63,7 +87,7 @@ def cores_keep_apart(run: AnyStep) -> Iterator[Tree]:
 
 def _sweeps(run: AnyStep, counts: dict[Term, Int], stores: Sequence[int]) -> Iterator[tuple[list[Premise], Sweep]]:
     """Ways to see the stores of all steps as one sweep."""
-    columns = []
+    columns: list[list[Any]] = []
     for at in stores:
         target = run.moves[at].target
         rows, pitch = (target.extents[0], target.strides[0]) if len(target.extents) > 1 else (1, 0)
@@ -71,14 +95,22 @@ def _sweeps(run: AnyStep, counts: dict[Term, Int], stores: Sequence[int]) -> Ite
         if run.simplify(pitch) == run.simplify(length):  # rows with no gap are one run
             length, rows = T.mul(T.maximum(rows, 0), T.maximum(length, 0)), 1
         parts = (T.and_(*run.instructions[at].when), target.start, length, rows, pitch)
-        columns.append(list(map(run.simplify, parts)))
+        when, *shape = map(run.simplify, parts)
+        # Stores of one shape that exclude each other, as for each dtype, count as one.
+        same = next(
+            (c for c in columns if c[1:] == shape and all(T.and_(w, when) is False for w in _options(c[0]))), None
+        )
+        if same:
+            same[0] = T.or_(same[0], when)
+        else:
+            columns.append([when, *shape])
     ways = list(_joined(counts, [store[:3] for store in columns])) if all(store[3] == 1 for store in columns) else []
-    if len(stores) > 1 or not ways:  # each store of a step, and each of its rows, is then a value of a counter
+    if len(columns) > 1 or not ways:  # each store of a step, and each of its rows, is then a value of a counter
         blank = Sweep(counts, (), 0, 0)
-        which = blank.counter(len(stores))
+        which = blank.counter(len(columns))
         when, start, length, rows, pitch = (_by_position(which, list(column)) for column in zip(*columns))
         row = blank.counter(rows, 1)
-        more = {counter: count for counter, count in ((which, len(stores)), (row, rows)) if count != 1}
+        more = {counter: count for counter, count in ((which, len(columns)), (row, rows)) if count != 1}
         start = start if rows == 1 else T.add(start, T.mul(row, pitch))
         ways.append(([], Sweep(counts | more, tuple(T.conjuncts(when)), start, length, 2)))
     yield from ways
@@ -87,10 +119,16 @@ def _sweeps(run: AnyStep, counts: dict[Term, Int], stores: Sequence[int]) -> Ite
             yield premises, replace(sweep, guard=(*sweep.guard, T.le(1, sweep.length)))
 
 
+def _options(test: Bool) -> Sequence[Bool]:
+    return test.args if isinstance(test, Term) and test.op == "or" else [test]
+
+
 def _joined(counts: dict[Term, Int], stores: list[list[Any]]) -> Iterator[tuple[list[Premise], Sweep]]:
     """The stores of a step follow each other, in their own order or its reverse, and so make one run."""
     every_step, some = Sweep(counts, (), 0, 0).exists, T.or_(*(when for when, _, _ in stores))
     if len(stores) == 1:
+        if isinstance(some, Term) and not T.is_local(some):
+            yield [Premise("each step stores", every_step, some)], Sweep(counts, (), *stores[0][1:])
         yield [], Sweep(counts, tuple(T.conjuncts(some)), *stores[0][1:])
         return
     for ordered in (stores, stores[::-1]):

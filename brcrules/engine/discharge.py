@@ -81,6 +81,7 @@ class _Discharge:
         self.doubted: set[Topic] = set()
         self.stuck = _NO_ARGUMENT  # the obligation at which the last tree failed
         self.failed: list[Obligation] = []  # all those that failed in the task in hand
+        self.built: dict[Later, tuple[Support | None, Obligation]] = {}  # and how each of its late trees ended
         self.count = 0  # of the obligations proved so far
         self.proved: dict[tuple[tuple[Bool, ...], Bool], Support] = {}
         self.settled: dict[Term, Lemma] = {}
@@ -108,7 +109,7 @@ class _Discharge:
                 self.doubted.add(topic)
 
     def attempt(self, topic: Topic | None, tree: Tree) -> Support | None:
-        self.topic, self.failed = topic, []
+        self.topic, self.failed, self.built = topic, [], {}
         try:
             return self.tree(tree)
         except _Refuted:
@@ -118,7 +119,11 @@ class _Discharge:
         if isinstance(tree, Obligation):
             return self.obligation(tree)
         if isinstance(tree, Later):
-            return self.tree(tree.tree)
+            if tree not in self.built:  # a tree may be a part of many others
+                self.built[tree] = self.tree(tree.tree), self.stuck
+            support, stuck = self.built[tree]
+            self.stuck = stuck if support is None else self.stuck
+            return support
         if isinstance(tree, AllOf):
             supports = []
             for part in tree.parts:

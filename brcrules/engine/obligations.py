@@ -78,7 +78,7 @@ class Argument:
     conclusion: Obligation
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Later:
     """A tree that is built only if it is needed, as the second option of an AnyOf seldom is."""
 
