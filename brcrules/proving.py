@@ -31,14 +31,16 @@ def prove(
 
     `only` picks claims by name, and `kernels=False` leaves a pack's kernels out. `cache` is True for the user's
     cache, False for none, or a folder. `out` is a folder for the report and the queries, which `recheck` reads.
+    After `timeout` seconds of CPU time, what is left is unknown.
 
     A folder's code is run. It takes the keywords of `check` (`dtypes`, `rank`, `params`, `settings` and the keys of
-    the settings file), and a `timeout` in seconds of CPU time. A `space` gives the ones in which it is not the default.
+    the settings file). A `space` gives the ones in which it is not the default.
     """
     shared: dict[str, Any] = {"only": only, "jobs": jobs, "cache": cache, "seed": seed, "out": out}
     if isinstance(pack, Pack):
+        seconds = for_folder.pop("timeout", None)
         refuse_keywords("prove", for_folder)
-        return prove_pack(pack, space, kernels=kernels, progress=progress, **shared)
+        return prove_pack(pack, space, kernels=kernels, timeout=seconds, progress=progress, **shared)
     from .folder.proving import prove_folder
 
     code, own, timeout = opened(pack, space, for_folder)

@@ -9,16 +9,16 @@ from ..language.pack import Pack
 from ..prover.evidence import Stuck
 
 _OF_CLAIMS = {
-    WRITTEN_ONCE: "work out each store's offset from one tile number, and state the bounds of the last share and tile",
+    WRITTEN_ONCE: "state as invariants that the cores' shares add up to the whole, and a share's tiles to the share",
     READS_MATCH: "`unravel` the tile's number once, and take every offset from that with `offset`, the store's too",
 }
 
 
-def advice_for(pack: Pack) -> Callable[[str, Stuck], str]:
+def advice_for(pack: Pack, timed_out: bool) -> Callable[[str, Stuck], str]:
     def advice(claim: str, stuck: Stuck) -> str:
         keys = dict.fromkeys(name.partition("#")[0].partition(":")[0].partition("[")[0] for name in stuck.names)
         values = [f"`{pack.nodes[key].name}`" for key in keys if key in pack.nodes and "." in key or key in pack.fields]
-        steps = []
+        steps = ["give it more time, with `--timeout`"] if timed_out else []
         if values:
             steps.append(
                 f"state what bounds {', '.join(values[:3])} as an invariant, which later proofs use as a lemma"

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import textwrap
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -39,6 +41,7 @@ def prove(
     seed: int = 0,
     out: str | Path | None = None,
     progress: Progress | None = None,
+    timeout: float | None = None,
 ) -> Report:
     """Prove or refute the pack's invariants, its kernels' properties and its arithmetic, on the whole space.
 
@@ -53,6 +56,7 @@ def prove(
     subject = PackClaims(pack, space, kernels and not on_host.issuperset(names))
 
     def decide(solver: Solver) -> tuple[Report, Evidence]:
+        solver.deadline = time.process_time() + (timeout or math.inf)
         sought = {ADMITTED, *map(subject.reached_by, names), *(node.name for node in subject.rules)}
         found = investigate(subject, names, sought, solver, jobs, progress)
         return _report(subject, names, found), found
@@ -113,7 +117,8 @@ def _report(subject: PackClaims, names: list[str], found: Evidence) -> Report:
 
 def _result(subject: PackClaims, name: str, found: Evidence) -> Result:
     pack = subject.pack
-    result = verdict(subject, name, subject.says[name], found, [subject.reached_by(name)], advice_for(pack))
+    advice = advice_for(pack, found.timed_out)
+    result = verdict(subject, name, subject.says[name], found, [subject.reached_by(name)], advice)
     if (case := result.counterexample) is None:
         return result
     row = plan(pack, case)

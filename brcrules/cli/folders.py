@@ -41,7 +41,7 @@ timeout_option = click.option(
     "--timeout",
     type=click.FloatRange(0, min_open=True),
     metavar="SECONDS",
-    help=f"For a folder: the CPU time after which what is left is unknown.  [default: {limits.HOST_SECONDS}]",
+    help=f"The CPU time after which what is left is unknown.  [default: {limits.HOST_SECONDS} for a folder]",
 )
 _NAMES = ("include", "define", "library", "attributes", "scalars", "settings_file", "strict", "golden", "broadcast")
 

@@ -32,5 +32,6 @@ def command(
         return run_and_print(decide, **options)
     from ..claims.prove import prove
 
-    refuse_for_pack({**folder, **({"timeout": timeout} if timeout else {})})
-    return run_and_print(partial(prove, load(subject), settings.space(), kernels=not host_only), **options)
+    refuse_for_pack(folder)
+    decide = partial(prove, load(subject), settings.space(), kernels=not host_only, timeout=timeout)
+    return run_and_print(decide, **options)

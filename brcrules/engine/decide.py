@@ -39,10 +39,10 @@ _MIDDLE = (Cut(2, 1, True), Cut(4, 0, True), Cut(3, 3, False))
 _DEEP = (Cut(4, 2, True), Cut(EVERYTHING, 1, True), Cut(4, 4, True), Cut(EVERYTHING, EVERYTHING, True), EXACT)
 _DEEPER: dict[Effort, Sequence[Cut | _Tactic]] = {
     Effort.GLANCE: _MIDDLE,
-    Effort.FAIR: (*_MIDDLE, *_DEEP, _Tactic.BRANCHES),
+    Effort.FAIR: (*_MIDDLE, _Tactic.SIZES, *_DEEP, _Tactic.BRANCHES),
     Effort.ALL: (*_MIDDLE, _Tactic.SIZES, *_DEEP, _Tactic.BRANCHES, _Tactic.PERSIST),
 }
-_MOST_BRANCHES = 4
+_MOST_BRANCHES = 9
 _Tried = dict[str, tuple[Query, Support, str]]  # by its text, each slice that was asked, what it used, and the verdict
 
 
@@ -158,7 +158,10 @@ class Decider:
             cases = knowledge.cases(premises, [claim], knowledge.last_choices)
         habits: Counter[object] = self.solver.habits.setdefault((kind, bool(cases)), Counter()) if kind else Counter()
         tried: _Tried = {}
-        for tactic in sorted(_tactics_for(claim, effort, bool(cases)), key=lambda tactic: habits[tactic] <= 0):
+        tactics = _tactics_for(claim, effort, bool(cases))
+        if isinstance(kind, tuple) and kind[1] is _Tactic.BRANCHES and _Tactic.BRANCHES in tactics:
+            tactics.insert(tactics.index(_SHALLOW[2]), tactics.pop(tactics.index(_Tactic.BRANCHES)))  # go on splitting
+        for tactic in sorted(tactics, key=lambda tactic: habits[tactic] <= 0):
             if self.budget.used_up:
                 break
             calls = self.solver.calls
@@ -244,10 +247,8 @@ class Decider:
     def _selectors(self, premises: Premises, claim: Bool, tactic: _Tactic) -> list[Term]:
         """What a tactic may take case by case. The last goes first."""
         if tactic is _Tactic.BRANCHES:
-            tests = dict.fromkeys(
-                term.args[0] for term in T.walk([claim]) if term.op == "ite" and T.is_local(term.args[0])
-            )
-            return list(tests) if len(tests) <= _MOST_BRANCHES else []
+            tests = dict.fromkeys(term.args[0] for term in T.walk([claim]) if term.op == "ite")
+            return sorted(tests, key=lambda test: not T.is_local(test)) if len(tests) <= _MOST_BRANCHES else []
         # Such as an element size. Once they are constants, rounding to an alignment is linear.
         terms = sorted(self.knowledge.reached(premises.context, [claim]), key=lambda term: term.id)
         divisors = (term.args[1] for term in terms if term.op in ("div", "cdiv", "mod"))

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from ..symbolic import terms as T
 from ..symbolic.cases import by_branches, by_cases
 from ..symbolic.expansion import Expansion
@@ -22,6 +20,26 @@ class Encoder(Expansion):
         self._formulas: dict[tuple[Term, bool], Formula] = {}
         self._definitions: dict[int, Formula] = {}
         self._levels: dict[int, int] = {}
+
+    def _poly(self, term: Term) -> Poly:
+        """Whole multiples of a divisor come out of its division: `(q * b + r) // b` is `q + r // b`."""
+        if (exact := self._exact_quotient(term)) is not None:
+            return exact
+        if term.op in ("div", "mod") and T.is_local(term) and T.bounds(term.args[1])[0] >= 1:
+            dividend, divisor = map(self.poly, term.args)
+            if list(divisor.terms.values()) == [1] and (monomial := next(iter(divisor.terms))):
+                multiples, rest = dividend.split(monomial)
+                if multiples.terms and all(factor > 0 for factor in rest.terms.values()):
+                    of_rest = self.poly(T.BUILD[term.op](self.term(rest), term.args[1]))
+                    return multiples + of_rest if term.op == "div" else of_rest
+        return super()._poly(term)
+
+    def _exact_quotient(self, term: Term) -> Poly | None:
+        """As of `blocks * 256 // 4`."""
+        if term.op not in ("div", "cdiv") or isinstance(divisor := term.args[1], Term) or divisor < 1:
+            return None
+        terms = self.poly(term.args[0]).terms
+        return None if any(n % divisor for n in terms.values()) else Poly({m: n // divisor for m, n in terms.items()})
 
     def level(self, atom: int) -> int:
         if atom not in self._levels:
@@ -66,11 +84,13 @@ class Encoder(Expansion):
             self._definitions[atom] = self.is_value_of(self.atoms[atom], self.atoms[atom])
         return self._definitions[atom]
 
-    def is_value_of(self, holder: Term, term: Int, named: Callable[[Int], Int] = lambda x: x) -> Formula:
-        """That the atom `holder` has the value of `term`. `named` gives the unknown, if any, that stands for a term."""
+    def is_value_of(self, holder: Term, term: Int, quotient: Term | None = None) -> Formula:
+        """That the atom `holder` has the value of `term`. For a remainder, `quotient` may stand for its quotient."""
         result = self.atom(holder)
         if not isinstance(term, Term) or (term.op == "var" and term is not holder):
             return result == self.poly(term)
+        if term is not holder and (exact := self._exact_quotient(term)) is not None:
+            return result == exact
         if term.op == "ite":
             test, a, b = term.args
             then, otherwise = result == self.poly(a), result == self.poly(b)
@@ -93,8 +113,8 @@ class Encoder(Expansion):
         if relation is None:
             return TRUE
         a, b = term.args
-        quotient = self.poly(named(T.div(a, b))) if term.op == "mod" else None
-        meaning: Formula = relation(result, self.poly(a), _Divisor(self.poly(b), T.bounds(b)[0] >= 1), quotient)
+        whole = self.poly(T.div(a, b) if quotient is None else quotient) if term.op == "mod" else None
+        meaning: Formula = relation(result, self.poly(a), _Divisor(self.poly(b), T.bounds(b)[0] >= 1), whole)
         return meaning
 
     def twin(self, atom: int) -> Poly | None:

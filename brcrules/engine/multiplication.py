@@ -24,6 +24,8 @@ class Laws:
     def __init__(self, query: Query) -> None:
         self.query = query
         self.polys = list({poly.key: poly for poly in query.polys()}.values())
+        self._equations = [poly for poly in query.polys("eq") if len(poly.terms) > 1]
+        self._rounds = 0
         self.twins = query.twins()
         self.products = dict.fromkeys(query.products)
         self.model: Mapping[Monomial, int] = {}
@@ -38,6 +40,8 @@ class Laws:
         self._factor_lemmas |= {m: list(self._of_factors(m)) for m in self.products if m not in self._factor_lemmas}
         found = [lemma for lemmas in self._factor_lemmas.values() for lemma in lemmas if not self._holds(lemma)]
         found += self._scaled([*self._peeled(), *self._nested, *self._pairs(near=True)])
+        self._rounds += 1
+        found += self._equations_scaled() if self._rounds > 2 else []
         found = found or self._scaled(self._pairs(near=False)) or self._scaled(self._multiples())
         new = list(
             dict.fromkeys(m for lemma in found for m in _monomials(lemma) if len(m) > 1 and m not in self.products)
@@ -125,6 +129,17 @@ class Laws:
                 x, y = over(a, z) or (), over(b, z) or ()
                 if near == all(len(m) < 2 or m in self.products for m in (x, y)):
                     yield z, Poly.of(x) - Poly.of(y), _NEAR_ZERO if x and y else (-1, 0, 1)
+
+    def _equations_scaled(self) -> list[Formula]:
+        """`r = a - b * q` gives `r * z = a * z - b * q * z`, which is worth saying where most of these are known."""
+        found = []
+        for poly in self._equations:
+            if self._sum(poly) == 0:
+                for z in dict.fromkeys(over(product, m) for m in poly.terms if m for product in self.query.products):
+                    new = sum(len(p := times(m, z or ())) > 1 and p not in self.products for m in poly.terms)
+                    if z and new <= 1 and self._sum(poly, z) != 0:
+                        found.append((poly != 0) | (poly * Poly.of(z) == 0))
+        return found[:_PER_ROUND]
 
     def _multiples(self) -> Iterator[Scaling]:
         """A comparison of the query, multiplied through by whatever turns one of its terms into a known product."""

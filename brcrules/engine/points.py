@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -59,9 +60,20 @@ class Points:
                 chosen = np.choose(random.integers(0, len(options), size), options).clip(0, count - 1)
                 self._values[counters] = values.extended({counter: chosen}), drawn | {counter: chosen}
             else:
-                columns = {unknown: np.array([row[unknown] for row in self._rows]) for unknown in self._rows[0]}
-                self._values[counters] = Values(columns), {}
+                self._values[counters] = _values_of(self._rows), {}
         return self._values[counters]
+
+
+def meeting(points: list[Point], test: Bool) -> list[Point]:
+    """Those at which a condition holds. If it cannot be evaluated, all of them."""
+    try:
+        return list(compress(points, np.broadcast_to(_values_of(points).of(test), len(points)))) if points else []
+    except (BrcError, KeyError):
+        return points
+
+
+def _values_of(points: list[Point]) -> Values:
+    return Values({unknown: np.array([point[unknown] for point in points]) for unknown in points[0]})
 
 
 def _counters(conditions: Sequence[Bool]) -> Counters:

@@ -149,9 +149,9 @@ class Query:
         numbers = (abs(factor) for leaf in self._leaves for factor in leaf.poly.terms.values())
         return max(powers, default=1) <= _HIGHEST_POWER and max(numbers, default=0) <= _VAST
 
-    def polys(self) -> list[Poly]:
-        """Each polynomial that is compared with 0."""
-        compared = (leaf.poly for leaf in self._leaves if leaf.op in _COMPARISONS)
+    def polys(self, op: str = "") -> list[Poly]:
+        """Each polynomial that is compared with 0, or that is compared by `op`."""
+        compared = (leaf.poly for leaf in self._leaves if leaf.op in _COMPARISONS and op in ("", leaf.op))
         return [Poly({self._renamed[m]: factor for m, factor in poly.terms.items()}) for poly in compared]
 
     def twins(self) -> dict[int, Poly]:

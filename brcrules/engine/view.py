@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from ..symbolic import terms as T
 from ..symbolic.cases import Context
@@ -32,7 +33,7 @@ class View:
         self._readings: list[Reading] = []
         self._read = 0
         self._conditions: dict[tuple[Bool, ...], frozenset[Term] | None] = {}
-        self._definitions: dict[int, Formula] = {}
+        self._definitions: dict[int, tuple[Formula, Support]] = {}
 
     def readings(self) -> list[Reading]:
         for number in range(self._read, len(self._lemmas)):
@@ -73,11 +74,22 @@ class View:
     def definition(self, atom: int) -> tuple[Formula, Support]:
         """What the solver is told of an atom, and the named value, if any, whose definition that opens."""
         encoder, term = self.encoder, self.encoder.atoms[atom]
-        if term not in self._naming.definitions:
+        is_named = term in self._naming.definitions
+        if not is_named and term.op != "mod":
             return encoder.definition(atom), NOTHING
         if atom not in self._definitions:
-            body, value = self.context.simplify(self._naming.definitions[term]), encoder.atom(term)
+            body, value = self.body(term) if is_named else term, encoder.atom(term)
+            assert body is not None
             low, high = T.bounds(body)
             bounds = (value >= low if low > term.lo else TRUE) & (value <= high if high < term.hi // 2 else TRUE)
-            self._definitions[atom] = encoder.is_value_of(term, body) & bounds
-        return self._definitions[atom], frozenset([term])
+            quotient = self._quotients.get(body.args) if isinstance(body, Term) and body.op == "mod" else None
+            opened = frozenset(x for x in (term, quotient) if x is not None and x in self._naming.definitions)
+            self._definitions[atom] = encoder.is_value_of(term, body, quotient) & bounds, opened
+        return self._definitions[atom]
+
+    @cached_property
+    def _quotients(self) -> dict[tuple[Any, ...], Term]:
+        """The named value that is `a // b`. `a % b` is stated with it, so that the two are plainly related."""
+        named = (unknown for unknown, body in self._naming.originals.items() if body.op == "div")
+        bodies = {unknown: self.body(unknown) for unknown in named}
+        return {body.args: unknown for unknown, body in bodies.items() if isinstance(body, Term) and body.op == "div"}

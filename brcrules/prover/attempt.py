@@ -11,16 +11,19 @@ from ..engine.decide import Decider
 from ..engine.discharge import discharge
 from ..engine.models import find
 from ..engine.obligations import Obligation, Topic
-from ..engine.points import Point, Points
+from ..engine.points import Point, Points, meeting
 from ..engine.records import Records
 from ..engine.solver import Solver
 from ..symbolic import terms as T
+from ..symbolic.naming import is_part
+from ..symbolic.printing import names_in, show
 from ..symbolic.terms import Bool
+from .evidence import Stuck
 from .rare import rare_branches
 from .subject import Domain, Example, Subject
 
 SMALL, LARGE = 1 << 20, 1 << 25  # a volume that is quick to simulate, and one that takes patience
-_POINTS = 240
+_POINTS, _MORE_POINTS = 160, 1200
 _RARE_STEPS, _RARE_COPIES = 600_000, 8  # each copy gets values of its own for the core and the step
 
 
@@ -60,7 +63,15 @@ class Attempt:
     def _draw(self) -> Iterator[Point]:
         most = self.subject.most
         drawn = [*self.domain.draw(_POINTS // 2, min(most, SMALL)), *self.domain.draw(_POINTS // 2, most)]
+        drawn += self._more_that_get_through(drawn)
         return chain(drawn, self._in_rare_branches(drawn[0]) if drawn else ())
+
+    def _more_that_get_through(self, drawn: list[Point]) -> list[Point]:
+        """Where a subject refuses most cases, too few points would be left to say anything of the others."""
+        through = T.and_(*self.problem.setting.common)
+        if len(meeting(drawn, through)) >= len(drawn) // 3 or T.and_(through, not self.domain.empty) is False:
+            return []
+        return meeting(list(self.domain.draw(_MORE_POINTS, min(self.subject.most, LARGE))), through)[:_POINTS]
 
     def _in_rare_branches(self, other: Point) -> Iterator[Point]:
         """`other` has values for the unknowns that the solver leaves out."""
@@ -76,6 +87,12 @@ class Attempt:
     @cached_property
     def rare_branches(self) -> list[Bool]:
         return rare_branches(self.problem)
+
+    def stuck_at(self, obligation: Obligation) -> Stuck:
+        """A part of a named value has a name of its own only for the proof, so here it is written out."""
+        naming = self.problem.setting.naming
+        claim = T.Rewriter({part: body for part, body in naming.definitions.items() if is_part(part)})(obligation.claim)
+        return Stuck(obligation.id, obligation.place, str(self.domain), show(claim), names_in(obligation.claim))
 
     def example(self, condition: Bool, most: int, budget: Budget) -> tuple[Example | None, bool]:
         """An example of at most this volume that should meet the condition, or else whether there is proved none."""

@@ -14,9 +14,8 @@ from ..engine.discharge import Doubt
 from ..engine.obligations import Effort, Obligation, Topic
 from ..engine.solver import Solver
 from ..jobs import run_tasks
-from ..symbolic.printing import names_in, show
 from .attempt import Attempt
-from .evidence import Counterexample, Evidence, Stuck
+from .evidence import Counterexample, Evidence
 from .hunt import glance, hunt
 from .smallest import Shrinker, confirmed
 from .subject import NOTE, UNREACHED, Domain, Example, Subject
@@ -167,7 +166,7 @@ class _Investigation:
                 self._seek_witness(attempt, topic.part, doubts, found)
             else:
                 first = doubts[0].obligation
-                found.stuck[topic] = Stuck(first.id, first.place, str(domain), show(first.claim), names_in(first.claim))
+                found.stuck[topic] = attempt.stuck_at(first)
                 if topic.claim in self.claims and topic not in found.broken:
                     trials = Trials(self.subject, topic.claim, topic.part or None)
                     if example := hunt(attempt, trials, doubts, budget.part(0.25)):

@@ -60,6 +60,11 @@ class Naming:
         return term.op in ("add", "sub", "mul") and not is_opaque_sum(term)
 
 
+def is_part(unknown: Term) -> bool:
+    """Whether it stands for a part of a value, and not for the whole."""
+    return "#" in unknown.args[0]
+
+
 def _age(term: Term) -> int:
     return term.id
 

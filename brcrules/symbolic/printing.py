@@ -7,16 +7,17 @@ from typing import Any
 from . import terms as T
 from .terms import Term
 
-_DEPTH, _LENGTH = 5, 200
+_DEPTH, _LENGTH, _MOST_GAPS = 8, 240, 4
 _INFIX = {"or": (1, "or"), "and": (2, "and"), "le": (4, "<="), "eq": (4, "=="), "add": (5, "+"), "sub": (5, "-")}
 _INFIX |= {"mul": (6, "*"), "div": (6, "//"), "mod": (6, "%")}
 _DENIED = {"le": ">", "eq": "!="}
 
 
 def show(x: Any) -> str:
-    """What is too deep or too long is left out."""
+    """What is too deep or too long is left out. If that would leave mostly gaps, so is all of it."""
     texts = (_show(x, depth, 0) for depth in range(_DEPTH, 0, -1))
-    return next((text for text in texts if len(text) <= _LENGTH), "...")
+    text = next((text for text in texts if len(text) <= _LENGTH), "...")
+    return text if text.count("...") <= _MOST_GAPS else "..."
 
 
 def names_in(x: Any) -> tuple[str, ...]:
