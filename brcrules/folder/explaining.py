@@ -24,9 +24,9 @@ _MOST_TURNS = 12  # evaluations of one condition that are shown in full, before 
 def explain_host(code: OperatorCode, case: Case) -> Explanation:
     """The plan is that of the natively compiled host. The branches come from running its IR on the same numbers."""
     call = code.call(case)
-    run = SymbolicHost(code.host(call.platform.chip)).run(Inputs.of_call(call), call.attributes, _SECONDS)
     with Rig(code) as rig:
         (row,) = case_rows(rig, [case], kernel=False)
+    run = SymbolicHost(code.host(call.platform.chip)).run(Inputs.of_call(call), call.attributes, _SECONDS)
     details = {**row.details, "branches": list(map(_described, run.branches))}
     if run.gaps and not row.violations and "unknown" not in details:
         message = f"{run.gaps[0].place}: the branches from here on are not shown: {run.gaps[0].reason}"
@@ -110,7 +110,7 @@ def _steps(code: OperatorCode, run: Run) -> Iterator[Line]:
 def _outcome(code: OperatorCode, row: Row) -> Iterator[Line]:
     if row.status == "planned":
         yield from wrapped(show_plan(row), "plan: ", "heading", hang=0)
-    elif not row.violations:
+    elif row.status == "rejected" or not row.violations:
         yield from wrapped(f"{row.status}: {row.reason}", tone="bad")
     if row.broken_assumptions:
         yield from wrapped(f"outside the precondition {', '.join(row.broken_assumptions)}", tone="bad")

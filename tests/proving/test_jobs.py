@@ -174,3 +174,10 @@ def test_options_of_the_other_subject_are_refused(folder):
     assert "--broadcast is for an operator's folder" in cli("generate", "guide", "--broadcast").stderr
     with pytest.raises(brcrules.BrcError, match="as a picture"):
         brcrules.export(folder, "cpp")
+
+
+@pytest.mark.slow
+def test_a_dtype_that_no_case_file_holds_is_left_out_with_a_warning(tmp_path):
+    write_host(tmp_path / "sample", SOURCE, dtypes=("DT_FLOAT16", "DT_HIFLOAT8"))
+    done = cli("generate", tmp_path / "sample", "--rank", "0", "--format", "ttk")
+    assert done.returncode == 0 and "cannot hold hifloat8" in done.stderr and "hifloat8" not in done.stdout

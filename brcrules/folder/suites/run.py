@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
@@ -11,6 +11,7 @@ from itertools import count
 from ... import limits
 from ...case import Case
 from ...chips import CORES, UB
+from ...dtypes import DTYPES
 from ...errors import BrcError
 from ...generator.goals import BOUNDARY, REJECTED, RULE, Coverage, Suite, Target, goals_of, reason_for
 from ..calls import Call, Tiling
@@ -22,7 +23,7 @@ from ..proving.subject import HostSubject
 from ..space import FolderSpace
 from .aims import INFECTION, failure_of, infection_of
 from .killing import Killer
-from .pool import Pool, Tried
+from .pool import REFUSED, Pool, Tried
 from .seeking import Seeker
 
 Progress = Callable[[str], None]
@@ -99,6 +100,8 @@ class HostSearch:
         self.killer.try_few([*richest, *pool.tried.values()], known | self.impossible)
         settled = known | self.impossible | pool.best.keys()
         self.impossible |= self.killer.settle([m for target, m in pool.aims.mutants.items() if target not in settled])
+        if all(tried.fitness >= REFUSED for tried in pool.tried.values()):
+            self.tell("warning: the host takes none of the cases that were tried; `prove` says why")
         for gap in sorted(self.gaps)[:3]:
             self.tell(f"warning: some cases cannot be followed, so nothing is proved unreachable: {gap}")
         if self.solver.timed_out:
@@ -120,6 +123,24 @@ def without_rank0(space: FolderSpace) -> FolderSpace:
     if space.rank[1] == 0:
         raise BrcError("the space has only rank 0, which is left out; give a higher --rank")
     return replace(space, rank=(max(space.rank[0], 1), space.rank[1]), rank0=False)
+
+
+def with_dtypes(space: FolderSpace, dtypes: Collection[str], who: str) -> FolderSpace:
+    """The space without the combinations that have an input of another dtype."""
+    chips = [
+        replace(chip, combinations=tuple(one for one in chip.combinations if set(one.inputs) <= set(dtypes)))
+        for chip in space.chips
+    ]
+    if not any(chip.combinations for chip in chips):
+        raise BrcError(f"{who} has only the dtypes {', '.join(dtypes)}, and this space has none of them")
+    return replace(space, chips=tuple(chip for chip in chips if chip.combinations))
+
+
+def _writable(space: FolderSpace, progress: Progress | None) -> FolderSpace:
+    others = [dtype for dtype in space.describe()["dtypes"] if dtype not in DTYPES]
+    if others and progress:
+        progress(f"warning: a case file cannot hold {', '.join(others)}, so those combinations are left out")
+    return with_dtypes(space, DTYPES, "a case file")
 
 
 def completed(space: FolderSpace, case: Case) -> Case:
@@ -144,7 +165,7 @@ def folder_suite(
     if max_cases < 1:
         raise BrcError(f"a suite needs room for at least one case, not {max_cases}")
     existing = list(extend or ())
-    search = HostSearch(code, space, seed, timeout, progress)
+    search = HostSearch(code, _writable(space, progress), seed, timeout, progress)
     known = search.reached_by(search.attempts(existing))
     search.seek(known, extras=extend is None)
     picks = search.pool.cover(known, max_cases, extras=extend is None)
@@ -177,7 +198,7 @@ def folder_coverage(
 ) -> Coverage:
     """The cases may lie outside the space."""
     given = list(cases)
-    search = HostSearch(code, space, seed, timeout, progress)
+    search = HostSearch(code, _writable(space, progress), seed, timeout, progress)
     reached = search.reached_by(search.attempts(given))
     search.solver.deadline = time.process_time() + timeout
     search.seek(reached, extras=False)

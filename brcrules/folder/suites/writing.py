@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...case import Case, Shape
-from ...errors import BrcError
 from ...formats import gtest, pytest_file
 from ...formats.operators import Recipient, bench_dtypes
 from ...generator.goals import Suite
@@ -18,7 +17,7 @@ from ..conditions import flattened
 from ..settings import FolderSettings
 from ..space import FolderSpace
 from .pool import DEVICE_ELEMENTS
-from .run import HostSuite, without_rank0
+from .run import HostSuite, with_dtypes, without_rank0
 
 
 @dataclass(frozen=True)
@@ -71,13 +70,7 @@ def runnable(space: FolderSpace, form: str) -> FolderSpace:
     """The space without what the file cannot hold, so that the suite's score is that of the file."""
     if not form.startswith("cann-bench"):
         return space
-    runs = set(bench_dtypes(None))
-    chips = [
-        replace(chip, combinations=tuple(c for c in chip.combinations if set(c.inputs) <= runs)) for chip in space.chips
-    ]
-    if not any(chip.combinations for chip in chips):
-        raise BrcError(f"cann-bench runs only {', '.join(bench_dtypes(None))}; choose another --dtype or --format")
-    return replace(without_rank0(space), chips=tuple(chip for chip in chips if chip.combinations))
+    return with_dtypes(without_rank0(space), bench_dtypes(None), "cann-bench")
 
 
 def write_gtest(code: OperatorCode, made: HostSuite, recipient: HostRecipient) -> str:
