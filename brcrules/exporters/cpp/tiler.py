@@ -78,7 +78,8 @@ class TilerClass(ExpressionPrinter):
         if key is not None and len(lines) > _INLINE:
             name = self.invent(f"plan_{key}")
             self.functions.append([*comment(self.pack.nodes[key].decl.why), *block(f"void {name}()", lines)])
-            lines = [f"{name}();"]
+            # Stopping here changes no result, and spares a proof from following each failure through the rest.
+            lines = [f"{name}();", "if (failed()) return result;"]
         return guarded(f"if ({self.flags[key]})", lines) if key in self.flags else lines
 
     def _constant(self, expr: Expr) -> int | None:

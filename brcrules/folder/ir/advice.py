@@ -34,7 +34,8 @@ class Advice:
     """The advisor of one run. Past the `deadline`, in CPU time, it asks the solver no more.
 
     Most questions are about the number of elements and the platform alone. They are the same at every rank, so
-    they are kept in `shared`, and answered without the facts about this run's extents.
+    they are kept in `shared`, and answered without the facts about this run's extents. Unless it is `thorough`,
+    no others are put to the solver.
     """
 
     def __init__(
@@ -44,7 +45,9 @@ class Advice:
         solver: Solver,
         sampling: bool,
         deadline: float,
+        thorough: bool = True,
     ) -> None:
+        self.thorough, self.asked, self.asked_of_shapes = thorough, 0, 0
         self.inputs, self.solver, self.sampling, self.deadline = inputs, solver, sampling, deadline
         self._budget = Budget(_STEPS_IN_ALL)
         if inputs.general not in shared:
@@ -58,15 +61,20 @@ class Advice:
         return Questions(self.inputs.facts, self.solver, partial(self.inputs.draw, _SAMPLES * self.sampling, 1 << 62))
 
     def _asked(self, conditions: Iterable[Bool]) -> Questions:
-        return self._own if self.inputs.looks_at_shapes(bits_of(conditions)) else self._general
+        of_shapes = self.inputs.looks_at_shapes(bits_of(conditions))
+        self.asked, self.asked_of_shapes = self.asked + 1, self.asked_of_shapes + of_shapes
+        return self._own if of_shapes else self._general
 
     def reaches(self, trail: Trail) -> bool:
         hypotheses = (*trail.guard, *trail.given)
-        return self._asked(hypotheses).points.where(hypotheses) is not None
+        asked = self._asked(hypotheses)
+        return (self.thorough or asked is self._general) and asked.points.where(hypotheses) is not None
 
     def shows(self, trail: Trail, claim: Bool) -> bool:
         hypotheses = (*trail.guard, *trail.given)
         asked = self._asked((claim, *hypotheses))
+        if not self.thorough and asked is not self._general:
+            return False
         if (trail, claim) not in asked.answers:
             if self._budget.used_up or time.process_time() > self.deadline:
                 return False

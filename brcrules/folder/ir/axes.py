@@ -1,83 +1,77 @@
-"""Settles what depends on one axis of broadcast inputs, by trying each way in which that axis can look.
+"""Decides what follows from broadcasting alone, such as that two extents which are not 1 are equal.
 
 InferShape works out an extent such as `a == 1 ? b : a`, and tests that the inputs agree. Followed blindly, that
 leaves a nest of choices in every later term, and a refusal that no case meets in every later guard.
 
-A term that only compares and chooses among the axis's extent and constants of at most 1 treats all extents from 2
-up alike. So its values where the extent is 0, 1 and 2, with each set of inputs repeating, tell all about it.
+An axis has few patterns: its extent is 0, 1 or more, and each input repeats it or not. A term that only compares and
+chooses among that axis's extents is evaluated in each pattern, which needs no solver.
 """
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
-from functools import lru_cache
+from itertools import product
 from typing import Any
 
 from ...symbolic import terms as T
 from ...symbolic.terms import Bool, Int, Term
-from .inputs import Inputs
-from .point import AtPoint
 
-_CHOOSING = {"var", "ite", "min", "max", "le", "eq", "not", "and", "or"}
+_CHOOSING = {"ite", "min", "max", "le", "eq", "not", "and", "or"}
 _MOST_FLAGS = 4
 
 
-class _Axis:
-    def __init__(self, extent: Term, column: Sequence[Term], facts: Sequence[Bool]) -> None:
-        """`column` has the extents of the inputs that may repeat here."""
-        flags = [x.args[0] for x in column]
-        self.unknowns = extent.unknowns | sum({flag.unknowns for flag in flags})
-        own = [fact for fact in facts if self.has(fact) and _only_chooses(fact)]
-        sizes = range(extent.lo, min(extent.hi, max(extent.lo, 2)) + 1)
-        ways = itertools.product(sizes, *[(False, True)] * len(flags))
-        points = (AtPoint(dict(zip((extent, *flags), way))) for way in ways)
-        self._points = [point for point in points if point.meets(own)]
-        self._tables: dict[Term, tuple[Any, ...] | None] = {}
-        self.plain = {self.table(x): x for x in (*column, extent)}
-
-    def has(self, x: Any) -> bool:
-        return isinstance(x, Term) and not x.unknowns & ~self.unknowns
-
-    def table(self, x: Term) -> tuple[Any, ...] | None:
-        if x not in self._tables:
-            self._tables[x] = tuple(point.of(x) for point in self._points) if _only_chooses(x) else None
-        return self._tables[x]
-
-
-def _only_chooses(x: Any) -> bool:
-    terms = list(T.walk([x]))
-    constants = (arg for term in terms if term.op != "var" for arg in term.args if not isinstance(arg, Term))
-    return all(term.op in _CHOOSING for term in terms) and all(constant <= 1 for constant in constants)
-
-
 class Axes:
-    def __init__(self, inputs: Inputs) -> None:
-        self._axes = []
-        for back, extent in enumerate(reversed(inputs.extents), 1):
-            column = [shape[-back] for shape in inputs.shapes if len(shape) >= back]
-            repeating = [x for x in column if isinstance(x, Term) and x.op == "ite" and x.args[0].op == "var"]
-            if isinstance(extent, Term) and extent.op == "var" and 0 < len(repeating) <= _MOST_FLAGS:
-                self._axes.append(_Axis(extent, repeating, inputs.facts))
+    """`shapes` have their last axes in common with `extents`. An item is the extent, or `ite(flag, 1, extent)`."""
 
-    def _of(self, x: Term) -> _Axis | None:
-        return next((axis for axis in self._axes if axis.has(x)), None)
+    def __init__(self, extents: Sequence[Int], shapes: Sequence[Sequence[Int]], facts: Sequence[Bool]) -> None:
+        self._axes: dict[Term, _Axis | None] = {}
+        for back, extent in enumerate(reversed(extents), 1):
+            if isinstance(extent, Term) and extent.op == "var" and extent.lo < 2:
+                column = [shape[-back] for shape in shapes if len(shape) >= back]
+                flags = [x.args[0] for x in column if isinstance(x, Term) and x.op == "ite"]
+                if len(flags) <= _MOST_FLAGS:
+                    self._axes |= dict.fromkeys([extent, *flags], _Axis(extent, flags, column, facts))
 
-    def plain(self, x: Int) -> Int:
-        """The output's extent or an input's, if x always equals it; else x."""
-        if isinstance(x, Term) and not x.is_bool and (axis := self._of(x)) and (table := axis.table(x)):
-            return axis.plain.get(table, x)
-        return x
+    def _axis(self, term: Term) -> _Axis | None:
+        """The one axis that the term is about, if it has no arithmetic."""
+        if term not in self._axes:
+            self._axes[term] = None
+            if term.op in _CHOOSING and term.unknowns.bit_count() <= _MOST_FLAGS + 1:
+                axes = {self._axis(arg) for arg in term.args if isinstance(arg, Term)}
+                self._axes[term] = axes.pop() if len(axes) == 1 else None
+        return self._axes[term]
 
-    def truth(self, condition: Bool, guard: Sequence[Bool]) -> bool | None:
-        """Whether the condition holds wherever the guard does, or None if that is not plain."""
-        if not isinstance(condition, Term) or not (axis := self._of(condition)) or not (table := axis.table(condition)):
+    def plain(self, x: Term) -> Int:
+        """The first term seen that always equals it, such as the output's extent or an input's."""
+        if (axis := self._axis(x)) is None:
+            return x
+        if x.is_bool and len(values := set(axis.table(x))) == 1 and isinstance(value := values.pop(), bool):
+            return value
+        return axis.known.setdefault((x.is_bool, *axis.table(x)), x)
+
+    def truth(self, condition: Term, guard: Sequence[Bool]) -> bool | None:
+        """Whether it holds in every pattern that the guard allows, or in none."""
+        if (axis := self._axis(condition)) is None:
             return None
-        known = [other for test in guard if isinstance(test, Term) and axis.has(test) and (other := axis.table(test))]
-        found = {bool(value) for value, *holding in zip(table, *known) if all(holding)}
-        return found.pop() if len(found) == 1 else None
+        tables = [axis.table(test) for test in guard if isinstance(test, Term) and self._axis(test) is axis]
+        values = {value for value, *tests in zip(axis.table(condition), *tables) if False not in tests}
+        return values.pop() if values in ({True}, {False}) else None
 
 
-@lru_cache(maxsize=4)
-def axes_of(inputs: Inputs) -> Axes:
-    return Axes(inputs)
+class _Axis:
+    def __init__(self, extent: Term, flags: list[Term], column: list[Int], facts: Sequence[Bool]) -> None:
+        sizes = [*range(extent.lo, min(extent.hi, 1) + 1), *[T.var("<2 or more>", 2, extent.hi)] * (extent.hi > 1)]
+        settings = product(sizes, *[(False, True)] * len(flags))
+        patterns = (T.substitution(dict(zip([extent, *flags], setting))) for setting in settings)
+        bits = sum(unknown.unknowns for unknown in (extent, *flags))
+        own = [fact for fact in facts if isinstance(fact, Term) and not fact.unknowns & ~bits]
+        self._patterns = [at for at in patterns if not any(at(fact) is False for fact in own)]
+        self._tables: dict[Term, tuple[Any, ...]] = {}
+        tests = [*(T.eq(x, 1) for x in (*column, extent)), *flags]
+        usual = (*column, extent, *tests, *map(T.not_, tests))
+        self.known = {(x.is_bool, *self.table(x)): x for x in usual if isinstance(x, Term)}
+
+    def table(self, term: Term) -> tuple[Any, ...]:
+        if term not in self._tables:
+            self._tables[term] = tuple(at(term) for at in self._patterns)
+        return self._tables[term]

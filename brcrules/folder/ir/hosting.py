@@ -78,12 +78,17 @@ class SymbolicHost:
         self, inputs: Inputs, attributes: Mapping[str, Any] | None = None, seconds: float = 60, segments: int = 0
     ) -> Run:
         """`attributes` go on top of the settings'. Past `seconds` of CPU time, or any `segments`, it is one gap."""
+        return self._run(inputs, attributes, seconds, segments, thorough=True)
+
+    def _run(
+        self, inputs: Inputs, attributes: Mapping[str, Any] | None, seconds: float, segments: int, thorough: bool
+    ) -> Run:
         if self._refused:
             return Run(inputs, gaps=[self._refused], given_up=True)
         if self._root.weight() > limits.HOST_TRAIL_WEIGHT // 4:
             self._questions, self._root = {}, Trail()
         run, deadline = Run(inputs), time.process_time() + seconds
-        advice = Advice(inputs, self._questions, self.solver, self.sampling, deadline)
+        advice = Advice(inputs, self._questions, self.solver, self.sampling, deadline, thorough)
         s = State(run, advice, self._root.taking(T.and_(*inputs.assumed)), self._executor.initial)
         self._executor.allow(seconds, segments or limits.HOST_SEGMENTS)
         try:
@@ -278,3 +283,19 @@ class SymbolicHost:
             stored = f" (set at {s.place})" if known and site and site.place != s.place else ""
             integers.unchanged(s, T.eq(actual, ideal), f"`{name}`{known}{stored}", site)
         return actual
+
+
+class HastyHost(SymbolicHost):
+    """For a comparison, which removes needless wraps and branches afterwards, once for all the runs that share them.
+
+    Questions about one run's own shapes serve no other run, so they are asked only where the run has a gap without.
+    """
+
+    def run(
+        self, inputs: Inputs, attributes: Mapping[str, Any] | None = None, seconds: float = 60, segments: int = 0
+    ) -> Run:
+        deadline = time.process_time() + seconds
+        run = self._run(inputs, attributes, seconds, segments, thorough=False)
+        if not run.gaps or self._refused or (segments and run.segments > segments):
+            return run
+        return self._run(inputs, attributes, deadline - time.process_time(), segments, thorough=True)

@@ -6,12 +6,13 @@ import math
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from ...case import Case
 from ...symbolic import terms as T
 from ...symbolic.terms import Bool, Int, Term
 from ..calls import Call
+from .axes import Axes
 from .point import AtPoint
 
 _TRIES = 8  # for each point that is asked for
@@ -62,6 +63,10 @@ class Inputs:
     @cached_property
     def _shape_bits(self) -> int:
         return bits_of(unknown for unknown in self.unknowns if unknown not in self.general)
+
+    @cached_property
+    def axes(self) -> Axes:
+        return _axes(self.extents, self.shapes, self.facts)
 
     def in_outline(self) -> Inputs:
         """Just the general unknowns, with the facts about them alone."""
@@ -153,6 +158,9 @@ class Inputs:
                 point.update(dict.fromkeys(flags, False))
             elif flags and all(point[flag] for flag in flags):
                 point[chance.choice(flags)] = False
+
+
+_axes = lru_cache(maxsize=16)(Axes)  # the runs for all dtypes share them
 
 
 def bits_of(terms: Iterable[object]) -> int:

@@ -8,11 +8,12 @@ not. Beside a wrapped value goes the ideal one; where the two differ in a field 
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from ...symbolic import terms as T
 from ...symbolic.terms import Bool, Int, Term
+from . import flags
 from .state import State
 from .values import Either, NotModelled, Packed, Real, Wrapped, as_number, choose, pair, paired, signed
 
@@ -21,7 +22,11 @@ SIGNS = {"add": "+", "sub": "-", "mul": "*"}
 
 
 def _sum(a: Int, b: Int) -> Int:
-    """`x / y + (x % y != 0)` is a rounded-up division."""
+    """`x / y + (x % y != 0)` is a rounded-up division, and so is `(x - 1) / y + 1`."""
+    if b == 1 and isinstance(a, Term) and a.op == "div" and T.bounds(a.args[1])[0] >= 0:
+        top = a.args[0]
+        if isinstance(top, Term) and top.op == "sub" and top.args[1] == 1:
+            return T.cdiv(top.args[0], a.args[1])
     if isinstance(a, Term) and a.op == "div" and isinstance(b, Term) and b.op == "ite" and b.args[1:] == (0, 1):
         test = b.args[0]
         if test is T.eq(T.mod(*a.args), 0):
@@ -197,7 +202,13 @@ def shift(s: State, op: str, a: Any, b: Any, bits: int) -> Any:
     power = by_value(amount, possible or [0], lambda k: 1 << k)
     if op == "shl":
         return result(s, *_both(T.mul, pair(number(s, a)), (power, power)), bits, a)
-    return result(s, *_both(quotient, read(s, a, bits, op == "ashr"), (power, power)), bits, a)
+
+    def shifted(x: Int, _: Int) -> Int:
+        if isinstance(x, Term) and (each := flags.of(x)):
+            return by_value(amount, possible or [0], partial(flags.shifted_right, each))  # type: ignore[no-any-return]
+        return quotient(x, power)
+
+    return result(s, *_both(shifted, read(s, a, bits, op == "ashr"), (power, power)), bits, a)
 
 
 def _masked(x: Int, mask: int) -> Int:
@@ -232,17 +243,18 @@ def _and(a: Int, b: Int, bits: int) -> Int:
 
 def bitwise(s: State, op: str, a: Any, b: Any, bits: int) -> Any:
     if bits == 1:
-        logic: Callable[[Any, Any], Any] = {"and": T.and_, "or": T.or_, "xor": lambda x, y: T.not_(T.eq(x, y))}[op]
         left, right = pair(condition(s, a)), pair(condition(s, b))
         if op == "xor" and b is True:
             return paired(T.not_(left[0]), T.not_(left[1]), getattr(a, "site", None))
-        return paired(*_both(logic, left, right))
+        return paired(*_both(flags.LOGIC[op], left, right))
 
     def operand(x: Any) -> tuple[Int, Int]:
         sets_top_bit = op != "and" and type(x) is int and x < -1
         return read(s, x, bits, False) if sets_top_bit else pair(number(s, x))
 
     def apply(x: Int, y: Int) -> Int:
+        if Term in (type(x), type(y)) and (first := flags.of(x)) and (second := flags.of(y)):
+            return flags.number(flags.combined(flags.LOGIC[op], first, second))
         common = _and(x, y, bits)
         return common if op == "and" else T.sub(T.add(x, y), T.mul(common, 1 if op == "or" else 2))
 
@@ -264,6 +276,8 @@ def equal(a: Int, b: Int) -> Bool:
     """A table of constants is compared row by row, which gives back the conditions that chose the row."""
     if isinstance(a, Term) and a.op == "ite" and a.values and not isinstance(b, Term):
         return T.ite(a.args[0], equal(a.args[1], b), equal(a.args[2], b))  # type: ignore[no-any-return]
+    if isinstance(a, Term) and b == 0 and (each := flags.of(a)):
+        return T.not_(T.or_(*each))
     return T.eq(a, b)
 
 

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import chain, compress
 from math import gcd
+from operator import is_not
 from typing import Any
 
 from ...symbolic import terms as T
@@ -208,9 +211,14 @@ def load(s: State, pointer: Any, kind: IrType) -> Any:
     if not isinstance(offset, Term):
         return retyped(s, block.read(s, offset, size), kind)
     *others, last = _positions(s, block, offset, size)
-    value = retyped(s, block.read(s, last, size), kind)
+
+    def item(at: int) -> Any:
+        value = retyped(s, block.read(s, at, size), kind)
+        return s.present(value) if type(value) is Term else value
+
+    value = item(last)
     for at in reversed(others):
-        value = _where(s, offset, at, retyped(s, block.read(s, at, size), kind), value)
+        value = _where(s, offset, at, item(at), value)
     return value
 
 
@@ -294,11 +302,11 @@ def differences(a: Block, b: Block) -> list[Stretch]:
     """The (offset, size) of each piece in which two versions of a block may differ."""
     spans = set()
     for one, other in ((a, b), (b, a)):
-        for at, cell in one.cells.items():
-            twin = other.cells.get(at)
-            if twin is not cell and (twin is None or twin[0] != cell[0] or twin[1] is not cell[1]):
+        for at in compress(one.cells, map(is_not, one.cells.values(), map(other.cells.get, one.cells))):
+            cell, twin = one.cells[at], other.cells.get(at)
+            if twin is None or twin[0] != cell[0] or twin[1] is not cell[1]:
                 spans.add((at, at + cell[0]))
-    ends = sorted({end for stretch in a.zeros for end in stretch} ^ {end for stretch in b.zeros for end in stretch})
+    ends = [] if a.zeros == b.zeros else sorted({*chain(*a.zeros)} ^ {*chain(*b.zeros)})
     for low, high in zip(ends[::2], ends[1::2]):  # where just one of the two has zeros
         if high - low > _MOST_FILLED:
             raise Unmergeable
@@ -306,10 +314,10 @@ def differences(a: Block, b: Block) -> list[Stretch]:
         for start, end in [*cells, (high, high)]:  # only the bytes that lie in no cell show the zeros
             spans.update((at, min(at + 4, start)) for at in range(low, start, 4))
             low = max(low, end)
-    cuts = {edge for span in spans for edge in span}
+    cuts = sorted({edge for span in spans for edge in span})
     pieces: set[Stretch] = set()
     for low, high in spans:
-        edges = [low, *(at for at in range(low + 1, high) if at in cuts), high]
+        edges = cuts[bisect_left(cuts, low) : bisect_left(cuts, high) + 1]
         pieces.update((start, end - start) for start, end in zip(edges, edges[1:]))
     return sorted(pieces)
 

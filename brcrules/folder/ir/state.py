@@ -8,7 +8,6 @@ from typing import Any, Protocol
 
 from ...symbolic import terms as T
 from ...symbolic.terms import Bool, Int, Term
-from .axes import axes_of
 from .debug import Site
 from .run import Check, Gap, Place, Run
 from .trail import Trail
@@ -98,9 +97,13 @@ class State:
         while True:
             kind = type(value)
             if kind is Term:
-                if value.op in ("ite", "min", "max"):
-                    return self.trail.settled(axes_of(self.run.inputs).plain(value))
-                return value
+                if value.values and not value.is_bool and 0 <= (span := self.trail.range(value))[0] == span[1]:
+                    return span[0]  # such as a size that only a mode decides, in the code for one mode
+                return (
+                    self.trail.settled(self.run.inputs.axes.plain(value))
+                    if value.op in ("ite", "min", "max")
+                    else value
+                )
             if kind is Either and (truth := self.trail.truth(value.test)) is not None:
                 value = value.then if truth else value.otherwise
             elif kind is Partial:

@@ -8,7 +8,6 @@ from typing import Any, TypeAlias
 
 from ...symbolic import terms as T
 from . import integers, memory
-from .axes import axes_of
 from .debug import Site
 from .state import State
 from .syntax import IrType
@@ -197,9 +196,8 @@ def branch_condition(s: State, value: Any) -> T.Bool:
     actual, ideal = pair(value)
     if type(value) is Wrapped:
         integers.unchanged(s, T.eq(actual, ideal), f"the branch at {s.place}", value.site)
-    truth = s.trail.truth(actual)
-    if truth is None:
-        truth = axes_of(s.run.inputs).truth(actual, s.trail.guard)
+    if (truth := s.trail.truth(actual)) is None:
+        truth = s.run.inputs.axes.truth(actual, s.trail.guard)
     return actual if truth is None else truth
 
 

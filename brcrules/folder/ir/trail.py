@@ -29,6 +29,7 @@ class Trail:
         self._limits: dict[Term, Range] = dict(parent._limits) if parent else {}
         self._ranges: dict[Term, Range] = {}
         self._truths: dict[Term, bool | None] = {}
+        self._changed: list[Term] = []  # of these, more is known here than on the parent
         self._children: dict[tuple[Bool, bool], Trail] = {}
         self._weight: list[int] = parent._weight if parent else [0]
         self._weight[0] += _BASE_WEIGHT + len(self._known) + len(self._limits)
@@ -65,6 +66,9 @@ class Trail:
         atom = condition if holds else condition.args[0]
         self._narrow(atom, holds)
         self._known[atom] = holds
+        self._changed.append(atom)
+        if atom.op == "le" and all(isinstance(side, Term) for side in atom.args):  # as `_says` reads it
+            self._changed += atom.args
         self._ranges, self._truths = {}, {}
         if atom.op == ("or" if holds else "and"):
             open_parts = [part for part in atom.args if self.truth(part) is not (not holds)]
@@ -88,12 +92,29 @@ class Trail:
             spans = (a_lo + (a_lo == b_lo == b_hi), a_hi - (a_hi == b_lo == b_hi)), (b_lo, b_hi)
         for term, span in zip((a, b), spans):
             if isinstance(term, Term):
-                self._limits[term] = span
+                few = [value for value in term.values or () if span[0] <= value <= span[1]]
+                self.impossible |= bool(term.values) and not few
+                self._limits[term] = (min(few), max(few)) if few else span
+                self._changed.append(term)
+
+    def _source(self, x: Term) -> Trail:
+        """The earliest trail that knows as much of a term as this one. It may have the answer already."""
+        trail, age, lacking = self, x.id, ~x.unknowns
+        while trail.parent and x not in trail._ranges and x not in trail._truths:
+            for term in trail._changed:
+                if term.id <= age and not term.unknowns & lacking:
+                    return trail
+            trail = trail.parent
+        return trail
 
     def range(self, x: Int, depth: int = _DEPTH) -> Range:
         if not isinstance(x, Term):
             return x, x
         if (span := self._ranges.get(x)) is None:
+            if (source := self._source(x)) is not self:
+                span = self._ranges[x] = source.range(x, depth)
+                self._weight[0] += 1
+                return span
             lo, hi = self._limits.get(x) or (x.lo, x.hi)
             if depth and x.op not in ("var", "search"):
                 low, high = self._derived(x, depth - 1)
@@ -114,7 +135,13 @@ class Trail:
         if x.op not in OPERATORS:
             return x.lo, x.hi
         lo, hi = OPERATORS[x.op].bounds(left, right)
+        if x.op == "div" and right[0] >= 1 and self._says(b, a) is True:
+            lo = max(lo, 1)
+        if x.op == "mul" and (tiles := _before_the_last(x)) and self.range(tiles[1], depth)[0] >= 1:
+            hi = min(hi, self.range(tiles[0], depth)[1] - 1)
         if x.op == "sub":
+            if (tiles := _before_the_last(b)) and tiles[0] is a and (size := self.range(tiles[1], depth))[0] >= 1:
+                lo, hi = max(lo, 1), min(hi, size[1])
             if self._says(b, a) is True or _rounded_down(b, a):
                 lo = max(lo, 0)
             if self._says(a, b) is False:
@@ -132,7 +159,10 @@ class Trail:
         if (known := self._known.get(condition)) is not None or not depth:
             return known
         if condition not in self._truths:
-            self._truths[condition] = self._judge(condition, depth - 1)
+            source = self._source(condition)
+            self._truths[condition] = (
+                self._judge(condition, depth - 1) if source is self else source.truth(condition, depth)
+            )
         return self._truths[condition]
 
     def _judge(self, condition: Term, depth: int) -> bool | None:
@@ -180,6 +210,16 @@ class Trail:
                 taken.append(trail.taken)
             trail = trail.parent
         return taken[::-1]
+
+
+def _before_the_last(x: Int) -> tuple[Int, Int] | None:
+    """(n, size), if x is `(cdiv(n, size) - 1) * size`. For a positive size, n is more than that by 1 to `size`."""
+    for count, size in (x.args, x.args[::-1]) if isinstance(x, Term) and x.op == "mul" else ():
+        if isinstance(count, Term) and count.op == "sub" and count.args[1] == 1:
+            tiles = count.args[0]
+            if tiles.op == "cdiv" and tiles.args[1] == size:
+                return tiles.args[0], size
+    return None
 
 
 def _rounded_down(x: Int, whole: Int) -> bool:

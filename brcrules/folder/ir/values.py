@@ -130,6 +130,14 @@ def choose(test: Bool, a: Any, b: Any) -> Any:
             return T.maximum(a, b)
         if test.op == "eq" and test.args == (b, 0) and a == 1 and T.bounds(b)[0] >= 0:
             return T.maximum(b, 1)
+        if (
+            test.op == "eq"
+            and test.args[1] == 1
+            and isinstance(b, Term)
+            and b.args == (a, test.args[0])
+            and b.op == "mul"
+        ):
+            return b  # a product that skips each factor of 1
         if (division := divided_in(test)) and a is T.div(*division) and b is T.add(a, 1):
             return T.cdiv(*division)
     return T.ite(test, a, b)

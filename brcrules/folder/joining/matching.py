@@ -27,14 +27,15 @@ from ...errors import BrcError
 from ...symbolic import terms as T
 from ...symbolic.arrays import Values
 from ...symbolic.cases import Context
-from ...symbolic.naming import without_not
 from ...symbolic.terms import Bool, Term
 from ..ir import Inputs
 from ..ir.inputs import bits_of
+from .diagrams import Diagrams
+from .normal import Hypotheses, Normaliser
 from .outcomes import Failure
 
-Hypotheses = tuple[Bool, ...]
 _SAMPLES = 240
+_ENOUGH = 24  # samples on which a number must be the same, before it is taken for a constant
 _STEPS = 200_000  # for one question that stays undecided
 _MOST_MISSES = 6  # in one case, after which it is split
 _MOST_CASES = 96
@@ -46,15 +47,16 @@ class Matcher:
 
     def __init__(self, solver: Solver, sampling: bool = True) -> None:
         self.solver, self.sampling = solver, sampling
+        self.diagrams = Diagrams()
         self.written: dict[tuple[Term, Hypotheses], Any] = {}
-        self._answers: dict[tuple[Bool, Hypotheses, Effort], bool] = {}
+        self.answers: dict[tuple[Bool, Hypotheses, Effort], bool] = {}
         self._deciders: dict[Hypotheses, Decider] = {}
         self._samples: dict[tuple[object, ...], tuple[Values, int]] = {}
 
     def proves(self, facts: Hypotheses, hypotheses: Hypotheses, claim: Bool, effort: Effort) -> bool:
         if claim is True:
             return True
-        if (key := (claim, (*facts, *hypotheses), effort)) not in self._answers:
+        if (key := (claim, (*facts, *hypotheses), effort)) not in self.answers:
             if time.process_time() > self.solver.deadline:
                 self.solver.timed_out = True
                 return False
@@ -63,10 +65,10 @@ class Matcher:
             decider = self._deciders[facts]
             decider.budget = Budget(_STEPS)
             try:
-                self._answers[key] = decider.proves((*hypotheses, *about_searches([claim])), claim, effort)
+                self.answers[key] = decider.proves((*hypotheses, *about_searches([claim])), claim, effort)
             except RecursionError:
-                self._answers[key] = False
-        return self._answers[key]
+                self.answers[key] = False
+        return self.answers[key]
 
     def samples(self, inputs: Inputs) -> tuple[Values, int]:
         if (key := (*inputs.unknowns, *inputs.facts)) not in self._samples:
@@ -81,10 +83,12 @@ class Matcher:
     ) -> list[list[tuple[Hypotheses, Bool]]]:
         """For each goal, the cases of it that are still to be proved. `shared` has the terms of both sides."""
         left: list[list[tuple[Hypotheses, Bool]]] = [[] for _ in goals]
-        waiting = [(hypotheses, dict(enumerate(goals)))]
+        plain = Normaliser(inputs, hypotheses, self.diagrams)
+        open_goals = {k: goal for k, old in enumerate(goals) if (goal := plain(old)) is not True}
+        waiting = [(hypotheses, open_goals)] * bool(open_goals)
         for given, open_goals in waiting:
             case = Matching(self, inputs, given, shared)
-            rebuilt = {k: goal for k, old in open_goals.items() if (goal := case.rebuilt(old)) is not True}
+            rebuilt = {k: goal for k, old in open_goals.items() if (goal := case(old)) is not True}
             if not rebuilt or case.is_impossible():
                 continue
             likely = {k: goal for k, goal in rebuilt.items() if not case.breaks(goal)}
@@ -98,17 +102,14 @@ class Matcher:
         return left
 
 
-class Matching:
+class Matching(Normaliser):
     """The cases of one region that meet some hypotheses."""
 
     def __init__(
         self, matcher: Matcher, inputs: Inputs, hypotheses: Hypotheses, shared: frozenset[Term] = frozenset()
     ) -> None:
-        self.matcher, self.inputs, self.shared = matcher, inputs, shared
-        self.hypotheses = tuple(dict.fromkeys(part for test in hypotheses for part in T.conjuncts(test)))
-        self._done: dict[Term, Any] = {
-            without_not(test): test.op != "not" for test in self.hypotheses if isinstance(test, Term)
-        }
+        super().__init__(inputs, hypotheses, matcher.diagrams)
+        self.matcher, self.shared = matcher, shared
         self._unsorted: list[Term] = list(inputs.unknowns)
         self._by_values: dict[object, Term] = {}
         self._relevant: dict[int, tuple[Hypotheses, Hypotheses]] = {}
@@ -132,13 +133,17 @@ class Matching:
 
     def proves(self, claim: Bool, given: Hypotheses = (), effort: Effort = Effort.FAIR) -> bool:
         """With the few hypotheses that are about the claim alone, or else with them all."""
-        if self.breaks(T.implies(T.and_(*given), claim)):
-            return False
+        if claim is True or False in given:
+            return True
         facts, few = self.relevant(bits_of([claim]))
         near = bits_of([claim, *facts, *few])
         few += tuple(test for test in given if not bits_of([test]) & ~near)
         every = (*self.hypotheses, *given)
-        if few != every and self.matcher.proves(facts, few, claim, Effort.GLANCE):
+        if self.matcher.answers.get((claim, (*facts, *few), Effort.GLANCE)):
+            return True
+        if self.breaks(T.implies(T.and_(*given), claim)):
+            return False
+        if few != every and not self.breaks(claim) and self.matcher.proves(facts, few, claim, Effort.GLANCE):
             return True
         return self.matcher.proves(self.relevant(bits_of([claim, *every]))[0], every, claim, effort)
 
@@ -146,11 +151,11 @@ class Matching:
         """Whether it is proved never to be the first check that fails."""
         if self.proves(failure.holds, failure.hypotheses, Effort.GLANCE):
             return True
-        given = T.conjuncts(T.and_(*map(self.rebuilt, failure.hypotheses)))
-        return self.proves(self.rebuilt(failure.holds), tuple(given))
+        given = T.conjuncts(T.and_(*map(self, failure.hypotheses)))
+        return self.proves(self(failure.holds), tuple(given))
 
     def is_impossible(self) -> bool:
-        return not self._rows.size and bool(self.hypotheses) and self.proves(False)
+        return not self._rows.size and bool(self.hypotheses) and self.proves(False, (), Effort.GLANCE)
 
     def breaks(self, claim: Bool) -> bool:
         """Whether a sample does."""
@@ -183,33 +188,13 @@ class Matching:
             return True
         return not T.is_local(x) and T.free_unknowns(x) <= {*self.inputs.unknowns}
 
-    def rebuilt(self, root: Any) -> Any:
-        """A term that is equal wherever the hypotheses hold. An arm that is never taken is left alone."""
-        done = self._done
-        stack = [root] if isinstance(root, Term) else []
-        while stack:
-            term = stack[-1]
-            if term in done:
-                stack.pop()
-                continue
-            operands = () if term.op == "var" else term.args
-            if term.op == "ite" and not isinstance(test := done.get(operands[0], operands[0]), Term):
-                operands = (operands[1 if test else 2],)
-            if needed := next(([a] for a in operands if isinstance(a, Term) and a not in done), None):
-                stack += needed
-                continue
-            args = tuple(done.get(a, a) if isinstance(a, Term) else a for a in term.args)
-            new = term if args == term.args else T.BUILD[term.op](*args)
-            new = self.inputs.whole(new)
-            if isinstance(new, Term) and new not in done:
-                done[new] = self._earlier(new, term in self.shared)
-            done[term] = done[new] if isinstance(new, Term) else new
-        return done[root] if isinstance(root, Term) else root
-
-    def _earlier(self, term: Term, is_shared: bool) -> Any:
+    def _earlier(self, term: Any, old: Term) -> Any:
         """A constant or an earlier term that is proved equal to this one, or else itself."""
-        if term.op == "var":
+        if type(term) is not Term or term.op in ("var", "not", "and", "or"):
             return term
+        if term.op in ("ite", "add") and term.values and self.diagrams.of(term) is not None:
+            return term  # its diagram does as well, once its comparisons are matched
+        is_shared = old in self.shared
         facts, hypotheses = self.relevant(term.unknowns)
         key = term, (*facts, *hypotheses)
         if (known := self.matcher.written.get(key)) is None and not is_shared and self._misses < _MOST_MISSES:
@@ -234,7 +219,7 @@ class Matching:
         self._unsorted.clear()
         listed = values.tolist()
         if len(set(listed)) == 1:
-            return listed[0]
+            return listed[0] if term.is_bool or len(listed) >= _ENOUGH else None
         other = self._by_values.get((term.is_bool, *listed))
         # The answer is kept for other regions, which may not have any further unknown.
         return other if other is not None and not other.unknowns & self._case_bits & ~self._reach(term) else None

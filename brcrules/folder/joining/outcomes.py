@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -50,17 +50,54 @@ class Outcome:
     arrays: Mapping[str, Mapping[Index, Item]] = field(default_factory=dict)  # a host's fields
     lists: Mapping[str, tuple[Bool, Value | None]] = field(default_factory=dict)  # a pack's, each with where it is set
     sends_data: Bool = True
-    rewrite: Callable[[Any], Any] = field(default=lambda x: x)  # for the terms in `lists`
+    paths: tuple[Bool, ...] = ()  # where each of a pack's sections applies
+    rewrite: Callable[[Any], Any] = field(default=lambda x: x)  # for the terms in `lists`, or those of `base`
+    base: Outcome | None = None  # whose fields it has
 
     @cached_property
     def unknowns(self) -> int:
         """The bits of those that it depends on."""
-        checks = (test for one in (*self.failures, *self.gaps) for test in (one.broken, *one.hypotheses))
+        return bits_of([*self.terms, *(test for one in (*self.failures, *self.gaps) for test in one.hypotheses)])
+
+    def rewritten(self, rewrite: Callable[[Any], Any]) -> Outcome:
+        """The same, for cases in which `rewrite` gives equal terms."""
+
+        def left(failures: Sequence[Failure]) -> Iterator[Failure]:
+            for one in failures:
+                if (broken := rewrite(one.broken)) is not False:
+                    hypotheses = tuple(T.conjuncts(T.and_(*map(rewrite, one.hypotheses))))
+                    yield one._replace(hypotheses=hypotheses, holds=rewrite(one.holds), broken=broken)
+
+        conditions = tuple(map(rewrite, self.assumed)), rewrite(self.planned)
+        checks = tuple(left(self.failures)), tuple(left(self.gaps))
+        return Outcome(*conditions, *checks, sends_data=rewrite(self.sends_data), rewrite=rewrite, base=self)
+
+    @cached_property
+    def terms(self) -> list[Any]:
+        checks = (one.broken for one in (*self.failures, *self.gaps))
         items = (item for name in (*self.arrays, *self.lists) for item in self.items(name, limits.LIST_LENGTH).values())
-        return bits_of([*self.assumed, self.planned, *checks, *(part for item in items for part in item)])
+        return list(dict.fromkeys([*self.assumed, self.planned, *checks, *(part for item in items for part in item)]))
+
+    @cached_property
+    def content(self) -> object:
+        """Equal for outcomes that are the same, as those of two dtypes of one size often are."""
+        fields = ((name, *self.items(name, limits.LIST_LENGTH).items()) for name in (*self.arrays, *self.lists))
+        return self.assumed, self.planned, self.failures, self.gaps, self.sends_data, self.paths, *fields
 
     def items(self, name: str, most: int) -> Mapping[Index, Item]:
         """The items of a field, or of a part such as `dims[0]`. Of a long list there are only the first `most`."""
+        if (name, most) not in self._items:
+            self._items[name, most] = self._listed(name, most)
+        return self._items[name, most]
+
+    @cached_property
+    def _items(self) -> dict[tuple[str, int], Mapping[Index, Item]]:
+        return {}
+
+    def _listed(self, name: str, most: int) -> Mapping[Index, Item]:
+        if self.base:
+            before = self.base.items(name, most).items()
+            return {index: Item(self.rewrite(item.exists), self.rewrite(item.value)) for index, item in before}
         base, start = split_index(name)
         items = self.arrays.get(base, {})
         if base in self.lists:
@@ -111,7 +148,8 @@ def outcome_of_pack(trace: Evaluation, broadcasts: Bool, inputs: Inputs) -> Outc
     lists = {} if trace.stopped else {name: trace.field(name) for name in trace.pack.fields}
     assumed = tuple(T.implies(broadcasts, rewrite(test)) for test in trace.assumed)
     planned = rewrite(T.and_(broadcasts, *trace.guard, not trace.stopped))
-    return Outcome(assumed, planned, tuple(failures), lists=lists, rewrite=rewrite)
+    paths = tuple(rewrite(trace.defined.get(node.key, True)) for node in trace.pack.of_kind("section"))
+    return Outcome(assumed, planned, tuple(failures), lists=lists, paths=paths, rewrite=rewrite)
 
 
 def outcome_of_host(followed: Followed) -> Outcome:

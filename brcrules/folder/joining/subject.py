@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial, reduce
 from typing import Any
 
 from ...case import Case
@@ -18,7 +18,8 @@ from ..ir.point import AtPoint, NoValueHere
 from ..proving.claims import GAP
 from ..proving.patterns import distinct
 from ..proving.regions import HostRegion
-from .matching import Hypotheses, Matcher, Matching, about_searches
+from .matching import Matcher, Matching, about_searches
+from .normal import Hypotheses, main_cases, parts
 from .outcomes import Outcome
 from .pairs import STATUS, Fields, Pair, sameness
 from .sides import HostSide, PackSide, Side, region_key
@@ -57,6 +58,7 @@ class Agreement:
         regions = {key: region for host in reversed(self.hosts) for key, region in host.regions.items()}
         self.regions = sorted(regions.values(), key=lambda region: region.rank)
         self.goals: dict[tuple[object, ...], Goals] = {}
+        self._alike: dict[object, Outcome] = {}
         self._made: dict[tuple[object, ...], Goals] = {}
 
     def match(self, region: HostRegion) -> None:
@@ -64,9 +66,15 @@ class Agreement:
         inputs = region.inputs
         if not inputs.looks_at_shapes(first.unknowns | second.unknowns):
             inputs = inputs.in_outline()
+        first, second = self._shared(first), self._shared(second)
         if (key := (first, second, *inputs.facts, *inputs.unknowns)) not in self._made:
-            self._made[key] = self._goals(inputs, first, second)
+            self._made[key] = self._by_cases(inputs, first, second)
         self.goals[region_key(region)] = self._made[key]
+
+    def _shared(self, outcome: Outcome) -> Outcome:
+        if outcome not in self._alike:
+            self._alike[outcome] = self._alike.setdefault(outcome.content, outcome)
+        return self._alike[outcome]
 
     @cached_property
     def _distinct(self) -> list[HostRegion]:
@@ -75,21 +83,32 @@ class Agreement:
         asked = {region: (one, one.unknowns) for region, one in goals.items() if one.open or one.sought}
         return distinct(asked, asked.__getitem__)
 
-    def _goals(self, inputs: Inputs, first: Outcome, second: Outcome) -> Goals:
+    def _by_cases(self, inputs: Inputs, first: Outcome, second: Outcome) -> Goals:
+        paths, terms = (*first.paths, *second.paths), (*first.terms, *second.terms)
+        each = []
+        for given, steps in main_cases(inputs, paths, terms, self.matcher.diagrams):
+            rewrite = partial(reduce, lambda x, step: step(x), steps)
+            each.append(self._goals(inputs, given, first.rewritten(rewrite), second.rewritten(rewrite)))
+        return Goals(
+            tuple(goal for one in each for goal in one.open), tuple(test for one in each for test in one.sought)
+        )
+
+    def _goals(self, inputs: Inputs, given: Hypotheses, first: Outcome, second: Outcome) -> Goals:
         outcomes = first, second
-        preconditions = [test for side, one in zip(self.fields, outcomes) if not side.is_pack for test in one.assumed]
+        stated_by_hosts = (one.assumed for side, one in zip(self.fields, outcomes) if not side.is_pack)
+        preconditions = [*given, *(test for tests in stated_by_hosts for test in tests)]
         start = Matching(self.matcher, inputs, tuple(preconditions))
         failures = [[one for one in outcome.failures if not start.passes(one)] for outcome in outcomes]
         errors = [T.or_(*(failure.broken for failure in side)) for side in failures]
         # An assumption that cannot be evaluated is an error, and excuses nothing.
         assumed = (T.or_(test, error) for one, error in zip(outcomes, errors) for test in one.assumed)
-        admitted = _parts(*preconditions, *map(start.rebuilt, assumed))
+        admitted = parts(*preconditions, *map(start, assumed))
         left: list[tuple[Topic, Hypotheses, Bool]] = []
         inside = Matching(self.matcher, inputs, admitted)
         for side, outcome in zip(self.fields, outcomes):
             for gap in (gap for gap in outcome.gaps if not inside.passes(gap)):
                 left.append((Topic(GAP, f"{side.name}\n{gap.place}\n{gap.says}"), admitted, T.not_(gap.broken)))
-        known = _parts(*admitted, *(claim for _, _, claim in left))
+        known = parts(*admitted, *(claim for _, _, claim in left))
         for side, own, other in zip(self.fields, failures, reversed(errors)):
             for failure in (failure for failure in own if failure.undefined and other is not False):
                 topic = Topic(UNDEFINED, f"{side.name}\n{failure.place}\n{failure.says}")
@@ -99,7 +118,7 @@ class Agreement:
         status = T.and_(T.eq(*errors), T.or_(errors[0], T.eq(first.planned, second.planned)))
         (cases,) = self.matcher.left_of(inputs, known, [status], shared)
         left += [(Topic(STATUS), *case) for case in cases]
-        both_plan = _parts(*known, *map(start.rebuilt, (first.planned, second.planned, *map(T.not_, errors))))
+        both_plan = parts(*known, *map(start, (first.planned, second.planned, *map(T.not_, errors))))
         sought = [(ADMITTED, T.and_(*known)), (BOTH_FAIL, T.and_(*known, *errors))]
         if False not in both_plan:
             stated = [sameness(self.fields, first, second, pair) for pair in self.pairs]
@@ -171,10 +190,6 @@ class Agreement:
             if call := host.call(case):
                 return host.subject.plainer(replace(case, params={**case.params, **call.case().params}))
         return iter(())
-
-
-def _parts(*tests: Bool) -> Hypotheses:
-    return tuple(dict.fromkeys(part for test in tests for part in T.conjuncts(test)))
 
 
 def _terms(outcome: Outcome, pairs: Sequence[Pair], side: int) -> Iterator[Term]:

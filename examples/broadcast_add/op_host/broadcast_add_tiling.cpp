@@ -494,9 +494,15 @@ public:
         outputStrides = strides_of(out);
         inputStrides = inputStrides_list();
         in_one_dim = path == Name::one_dim;
-        if (in_one_dim) plan_one_dim();
+        if (in_one_dim) {
+            plan_one_dim();
+            if (failed()) return result;
+        }
         in_multi_dim = path == Name::multi_dim;
-        if (in_multi_dim) plan_multi_dim();
+        if (in_multi_dim) {
+            plan_multi_dim();
+            if (failed()) return result;
+        }
         has_brcMode = path == Name::multi_dim;
         if (has_brcMode) {
             for (const Tensor& x : inputs) brcMode.push(decide_brcMode(x));
