@@ -47,7 +47,8 @@ class Advice:
         deadline: float,
         thorough: bool = True,
     ) -> None:
-        self.thorough, self.asked, self.asked_of_shapes = thorough, 0, 0
+        self.thorough, self.asked_of_shapes = thorough, 0
+        self.setting: object = inputs.general
         self.inputs, self.solver, self.sampling, self.deadline = inputs, solver, sampling, deadline
         self._budget = Budget(_STEPS_IN_ALL)
         if inputs.general not in shared:
@@ -62,7 +63,7 @@ class Advice:
 
     def _asked(self, conditions: Iterable[Bool]) -> Questions:
         of_shapes = self.inputs.looks_at_shapes(bits_of(conditions))
-        self.asked, self.asked_of_shapes = self.asked + 1, self.asked_of_shapes + of_shapes
+        self.asked_of_shapes += of_shapes
         return self._own if of_shapes else self._general
 
     def reaches(self, trail: Trail) -> bool:

@@ -11,6 +11,7 @@ import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from ... import limits
@@ -22,6 +23,7 @@ from .paths import Thread, merge_all
 from .routine import BRANCH, CALL, JUMP, RETURN, Routine, Segment
 from .state import State
 from .steps import branch_condition
+from .summaries import Summaries
 from .translate import Translation
 from .values import UNSET, NeedsFork, NotModelled, PathEnds
 
@@ -69,6 +71,7 @@ class Executor:
         self.linked, self._translation = linked, translation
         self._routines: dict[str, Routine | None] = {}
         self._globals: dict[str, memory.Block] = {}
+        self.summaries = Summaries(lambda: self.segments)
         self._keys = itertools.count()
         self._stack: list[Routine] = []
         self.segments, self._most, self._deadline = 0, limits.HOST_SEGMENTS, float("inf")
@@ -103,6 +106,11 @@ class Executor:
 
     def call(self, name: str, s: State, arguments: list[Any]) -> list[tuple[State, Any]]:
         """The paths that return, each with its result."""
+        if s.touched is None or not self._stack:
+            return self._called(name, s, arguments)
+        return self.summaries.call(name, s, arguments, partial(self._called, name, s, arguments))
+
+    def _called(self, name: str, s: State, arguments: list[Any]) -> list[tuple[State, Any]]:
         routine = self.routine(name)
         if routine is None:
             if (model := library.builtin(name, 64)) is None:

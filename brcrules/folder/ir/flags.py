@@ -1,4 +1,4 @@
-"""Integers that are sets of flags, such as one bit for each axis. Bit by bit they are conditions, with no arithmetic."""
+"""Integers that are sets of flags, such as one bit for each axis. Bit by bit, they are plain conditions."""
 
 from __future__ import annotations
 

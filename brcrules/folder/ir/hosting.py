@@ -24,7 +24,7 @@ from .advice import Advice, Questions
 from .clang import compile_host
 from .debug import USER
 from .executor import Executor, OutOfWork
-from .inputs import Inputs
+from .inputs import Inputs, bits_of
 from .module import Defined
 from .run import Gap, Place, Run
 from .state import State
@@ -53,6 +53,8 @@ def _float_bits(value: Any) -> _Bits | None:
 
 class SymbolicHost:
     """With `sampling` off, every question about a range goes to the solver."""
+
+    remembers_calls = True  # in the runs of single broadcast patterns, which mostly repeat each other
 
     def __init__(self, host: Host, solver: Solver | None = None, sampling: bool = True) -> None:
         self.host, self.sampling = host, sampling
@@ -87,13 +89,15 @@ class SymbolicHost:
             return Run(inputs, gaps=[self._refused], given_up=True)
         if self._root.weight() > limits.HOST_TRAIL_WEIGHT // 4:
             self._questions, self._root = {}, Trail()
-        run, deadline = Run(inputs), time.process_time() + seconds
+            self._executor.summaries.forget()
+        run, deadline = Run(inputs, unset=None if thorough else []), time.process_time() + seconds
         advice = Advice(inputs, self._questions, self.solver, self.sampling, deadline, thorough)
         s = State(run, advice, self._root.taking(T.and_(*inputs.assumed)), self._executor.initial)
         self._executor.allow(seconds, segments or limits.HOST_SEGMENTS)
         try:
             self._start(s)
             self._give(s, attributes or {})
+            s.touched = [] if inputs.is_one_pattern and self.remembers_calls else None
             for state, accepted in self._executor.call("brc_run", s, []):
                 self._finish(state, accepted)
         except OutOfWork as error:
@@ -285,10 +289,12 @@ class SymbolicHost:
         return actual
 
 
-class HastyHost(SymbolicHost):
-    """For a comparison, which removes needless wraps and branches afterwards, once for all the runs that share them.
+class ComparedHost(SymbolicHost):
+    """For a comparison, which asks what the host plans, and not whether it has faults.
 
-    Questions about one run's own shapes serve no other run, so they are asked only where the run has a gap without.
+    Needless wraps and branches are removed afterwards, once for all the runs that share them, so the solver is not
+    asked about one run's own shapes. A number that was never set may be read, if nothing comes to depend on it.
+    Where either short cut leaves something open, the run is made again without them.
     """
 
     def run(
@@ -296,6 +302,9 @@ class HastyHost(SymbolicHost):
     ) -> Run:
         deadline = time.process_time() + seconds
         run = self._run(inputs, attributes, seconds, segments, thorough=False)
-        if not run.gaps or self._refused or (segments and run.segments > segments):
+        checks = (test for check in run.checks if check.fatal for test in (*check.guard, check.condition))
+        decided = (run.accepts, *run.fields.values(), *run.floats.values(), *run.sent.values(), *checks)
+        is_open = run.gaps or (run.unset and bits_of(decided) & bits_of(run.unset))
+        if not is_open or self._refused or (segments and run.segments > segments):
             return run
         return self._run(inputs, attributes, deadline - time.process_time(), segments, thorough=True)

@@ -36,6 +36,7 @@ class Inputs:
     assumed: tuple[Bool, ...] = field(default=())  # preconditions, with which every guard starts
     # In one broadcast pattern: an unknown for the product of each run of like axes, with their extents.
     runs: Mapping[Term, tuple[Term, ...]] = field(default_factory=dict)
+    is_one_pattern: bool = False
 
     @classmethod
     def of(cls, case: Case) -> Inputs:

@@ -157,6 +157,7 @@ def _holds_unknown_text(s: State, value: Any, depth: int) -> bool:
     if type(value) is not tuple or not depth or (block := s.memory.get(value[0])) is None:
         return value is TEXT or (type(value) is Partial and value.missing is TEXT)
     start = value[1] if type(value[1]) is int else 0
+    s.touch(value[0], start, T.sub(block.size, start))
     return any(_holds_unknown_text(s, cell[1], depth - 1) for at, cell in block.cells.items() if at >= start)
 
 

@@ -145,7 +145,7 @@ class _Summary:
     def _trial(self, thread: Thread) -> tuple[Thread, Run]:
         """One turn, whose findings are kept apart."""
         run = self.state.run
-        thread[0].run = found = Run(run.inputs, turns={**run.turns, self.index: 0}, arrays=run.arrays)
+        thread[0].run = found = Run(run.inputs, turns={**run.turns, self.index: 0}, arrays=run.arrays, unset=run.unset)
         back = self.turn(thread)
         if len(back) != 1 or found.gaps:
             raise _NoSearch

@@ -14,12 +14,14 @@ _SAYS = "a pointer into an array is used past its end, where the next member of 
 def note(size: int, s: State, pointer: Any) -> None:
     """The array at this address, of that many bytes, has just become a pointer."""
     if type(pointer) is tuple and type(pointer[1]) is int:
+        s.touch(pointer[0], 0, 0)
         s.run.arrays.setdefault(pointer[0], {})[pointer[1]] = size
 
 
 def check_item(size: int, s: State, base: Any, item: Any) -> None:
     """`item` is `&base[index]`, and is about to be read or written."""
     if type(base) is tuple and type(item) is tuple and type(base[1]) is int:
+        s.touch(base[0], 0, 0)
         for start, length in s.run.arrays.get(base[0], {}).items():
             if start <= base[1] < start + length:
                 s.require("indices_in_range", T.le(T.add(item[1], size), start + length), _SAYS)

@@ -118,7 +118,7 @@ def constant_block(kind: IrType, value: Any) -> Block:
         if type(value) is list:
             members = map(kind.member, range(len(value)))
             pending += [(part, start + at, item) for (part, at), item in zip(members, value)]
-        elif value is not None and value is not UNSET:
+        elif value is not None and value is not UNSET and (type(value) is not int or value):
             block.cells[start] = (kind.bits + 7) // 8, int(value) if type(value) is bool else value, None
     return block
 
@@ -151,6 +151,7 @@ def locate(s: State, pointer: Any, size: Int) -> tuple[Any, Block, Int]:
     block = s.memory.get(key) or s.initial(key)
     if block is None:
         raise s.fail("indices_in_range", "an object is used after the end of its life")
+    s.touch(key, offset, size)
     inside = T.and_(T.le(0, offset), T.le(T.add(offset, size), block.size))
     if inside is not True:
         known = not isinstance(inside, Term)

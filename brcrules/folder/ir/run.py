@@ -109,5 +109,7 @@ class Run:
     assumptions: set[str] = field(default_factory=set)
     arrays: dict[object, dict[int, int]] = field(default_factory=dict)  # in each object: offset, and size in bytes
     keeps_state: bool = False  # it changes a global of the user's
+    # If it is a list, a number that was never set is any number and no fault. Each use then adds its unknown.
+    unset: list[Term] | None = None
     segments: int = 0  # how much work it was
     given_up: bool = False  # it reached a limit on work, and its last gap says which

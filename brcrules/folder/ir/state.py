@@ -11,14 +11,18 @@ from ...symbolic.terms import Bool, Int, Term
 from .debug import Site
 from .run import Check, Gap, Place, Run
 from .trail import Trail
-from .values import Either, Missing, NeedsFork, NotModelled, Partial, PathEnds
+from .values import UNSET, Either, Missing, NeedsFork, NotModelled, Partial, PathEnds
 
 _NOWHERE = Place("op_host", 0)
 _MOST_VALUES = 256  # that a path is forked into, where an instruction needs a constant
+Touch = tuple[Any, int, int]  # an object, an offset and a size
 _owners = itertools.count(1)
 
 
 class Advisor(Protocol):
+    setting: object  # all that its answers depend on, unless they are about a run's own shapes
+    asked_of_shapes: int  # how many of them were
+
     def shows(self, trail: Trail, claim: Bool) -> bool:
         """True only if the claim holds for every case on the trail."""
 
@@ -29,7 +33,7 @@ class Advisor(Protocol):
 class State:
     """`memory` maps an object's key to its block. A block is shared with other paths unless this one is its owner."""
 
-    __slots__ = ("advisor", "allocations", "initial", "memory", "owner", "run", "site", "trail")
+    __slots__ = ("advisor", "allocations", "initial", "memory", "owner", "run", "site", "touched", "trail")
 
     def __init__(self, run: Run, advisor: Advisor, trail: Trail, initial: Callable[[Any], Any]) -> None:
         self.run, self.advisor, self.trail = run, advisor, trail
@@ -37,13 +41,21 @@ class State:
         self.memory: dict[Any, Any] = {}
         self.owner = next(_owners)
         self.allocations = 0
+        self.touched: list[Touch] | None = None  # each access to memory on any path, where calls are remembered
         self.site: Site | None = None  # the last position in the user's code
 
     def copy(self, trail: Trail) -> State:
         other = State(self.run, self.advisor, trail, self.initial)
         other.memory, other.allocations, other.site = dict(self.memory), self.allocations, self.site
-        self.owner = next(_owners)
+        self.owner, other.touched = next(_owners), self.touched
         return other
+
+    def touch(self, key: Any, offset: Int, size: Int) -> None:
+        """An access at a place that depends on the case counts as one of the whole object."""
+        if self.touched is not None and (block := self.memory.get(key) or self.initial(key)):
+            end = T.bounds(block.size)[1]
+            is_known = isinstance(offset, int) and isinstance(size, int) and 0 <= offset <= offset + size <= end
+            self.touched.append((key, offset, size) if is_known else (key, 0, end))  # type: ignore[arg-type]
 
     @property
     def place(self) -> Place:
@@ -106,6 +118,8 @@ class State:
                 )
             if kind is Either and (truth := self.trail.truth(value.test)) is not None:
                 value = value.then if truth else value.otherwise
+            elif self.run.unset is not None and (any_number := self._if_never_set(value)) is not None:
+                value = any_number
             elif kind is Partial:
                 self._need(value.defined, value.missing)
                 value = value.value
@@ -113,6 +127,16 @@ class State:
                 self._need(False, value)
             else:
                 return value
+
+    def _if_never_set(self, value: Any) -> Int | None:
+        is_partial = type(value) is Partial and type(value.value) in (int, Term) and not T.is_bool(value.value)
+        if (value.missing if is_partial else value) is not UNSET or (is_partial and self.trail.truth(value.defined)):
+            return None
+        assert self.run.unset is not None
+        unknown = T.stand_in(f"<unset {len(self.run.unset)}>", 0, (1 << 64) - 1, None)
+        self.run.unset.append(unknown)
+        self.run.assumptions.add(f"what {self.place} reads before it is set is some number; no plan depends on which")
+        return T.ite(value.defined, value.value, unknown) if is_partial else unknown  # type: ignore[no-any-return]
 
     def _need(self, defined: Bool, missing: Missing) -> None:
         if not missing.reason:

@@ -127,6 +127,8 @@ def load(to: int, address: int, kind: IrType, site: Site | None) -> Operation:
             cell = block.cells.get(pointer[1])
             if cell and cell[0] == size and type(cell[1]) in _PLAIN and type(block.size) is int:
                 r[to] = cell[1]
+                if s.touched is not None:
+                    s.touched.append((pointer[0], pointer[1], size))
                 return
         s.site = site or s.site
         r[to] = memory.load(s, pointer, kind)
@@ -149,6 +151,8 @@ def store(address: int, source: int, kind: IrType, site: Site | None) -> Operati
                 cell = block.cells.get(at)
                 if cell[0] == size if cell else 0 <= at < at + size <= block.size and block.is_free(at, size):
                     block.cells[at] = size, value, s.site
+                    if s.touched is not None:
+                        s.touched.append((pointer[0], at, size))
                     return
         memory.store(s, pointer, kind, value)
 

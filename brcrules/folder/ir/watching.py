@@ -38,6 +38,8 @@ ENDLESS = "it takes far longer than the host as written"
 class WatchedHost(SymbolicHost):
     """Its runs have `visits`."""
 
+    remembers_calls = False  # a mutant does something else on the same values
+
     slip: tuple[Spot, Wrong] | None = None
     most_visits = float("inf")
 

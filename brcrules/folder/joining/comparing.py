@@ -18,7 +18,7 @@ from ...prover.run import answer, chosen
 from ...verdicts.report import Report
 from ...verdicts.results import Notice, Result
 from ..code import OperatorCode
-from ..ir.hosting import HastyHost
+from ..ir.hosting import ComparedHost
 from ..proving.claims import GAP
 from ..proving.run import host_subject
 from ..space import FolderSpace
@@ -109,13 +109,15 @@ def _sides(
     if pack:
         space, params, said = space_with_pack(codes[0], pack, options)
         stated = PackSide(pack, space, params, options.operator)
-        host = HostSide(host_subject(codes[0], space, solver, seconds, HastyHost, needs_patterns=stated.needs_patterns))
+        host = HostSide(
+            host_subject(codes[0], space, solver, seconds, ComparedHost, needs_patterns=stated.needs_patterns)
+        )
         return space, (stated, host) if pack is first else (host, stated), said
     space, own = spaces_of_two(codes, options)
-    hosts = [host_subject(code, part, solver, seconds / 2, HastyHost) for code, part in zip(codes, own)]
+    hosts = [host_subject(code, part, solver, seconds / 2, ComparedHost) for code, part in zip(codes, own)]
     for k, (code, part) in enumerate(zip(codes, own)):  # both must be cut into the same regions
         if (lowest := hosts[1 - k].by_pattern) and lowest < (hosts[k].by_pattern or lowest + 1):
-            hosts[k] = host_subject(code, part, solver, seconds / 2, HastyHost, by_pattern=lowest)
+            hosts[k] = host_subject(code, part, solver, seconds / 2, ComparedHost, by_pattern=lowest)
     return space, (HostSide(hosts[0]), HostSide(hosts[1])), []
 
 

@@ -87,7 +87,7 @@ class Normaliser:
             return new.args[first == (new.op == "max")]
         if new.op == "mod" and type(period := new.args[1]) is int:
             low, high = self._trail.range(new.args[0])
-            return new.args[0] if 0 <= low and high < period else new
+            return new.args[0] if low >= 0 and high < period else new
         if (
             new.op == "add"
             and type(moved := new.args[0]) is Term
@@ -153,11 +153,12 @@ def main_cases(
     waiting = [((), [start], list(map(start, paths)), list(map(start, roots)))]
     for given, steps, tests, terms in waiting:
         test = next((test for test in tests if isinstance(test, Term)), None)
-        is_path, test = test is not None, _size_test(terms, inputs) if test is None else test
+        test = _size_test(terms, inputs) if test is None else test
         if test is None or len(waiting) >= _MOST_CASES:
             yield given, steps
             continue
         for side in (test, T.not_(test)):
+            is_path = any(test is one for one in tests) or without_not(test).op != "le"
             step = Normaliser(inputs, narrower := parts(*given, side), diagrams, parts(side) * is_path)
             waiting.append((narrower, [*steps, step], list(map(step, tests)), list(map(step, terms))))  # type: ignore[arg-type]
 
@@ -165,10 +166,15 @@ def main_cases(
 def _size_test(roots: Iterable[Any], inputs: Inputs) -> Term | None:
     """A comparison of the product of the last few extents with a size, that of the fewest first."""
     extents = tuple(inputs.runs) or inputs.extents
-    found = {}
+    found: dict[int, Term] = {}
+    limits = []
     for term in T.walk(roots) if len(extents) > 1 else ():
         if term.op == "le" and T.values(limit := term.args[1]) and T.bounds(limit)[0] > 1:
             factors = T.factors(term.args[0])
             if 0 < len(factors) < len(extents) and {*factors} == {*extents[-len(factors) :]}:
                 found[len(factors)] = term
-    return found[min(found)] if found else None
+                limits.append(limit)
+    if not found:
+        return None
+    # Where the size is one of a few, what chooses it comes first. Then both sides compare with the same constant.
+    return next((term.args[0] for term in T.walk(limits) if term.op == "ite"), found[min(found)])  # type: ignore[no-any-return]

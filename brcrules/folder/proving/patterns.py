@@ -78,7 +78,11 @@ def part_of(code: OperatorCode, region: HostRegion, pattern: Pattern) -> HostReg
     """The cases of a region that have the pattern. None if the preconditions plainly rule them out."""
     inputs = _first_zero(region, pattern) if None in pattern else _wholly(region, [*filter(None, pattern)])
     assumed = preconditions(code, Call((), region.dtypes, region.chip.platform, region.space.attributes), inputs)
-    return None if assumed is False else replace(region, inputs=replace(inputs, assumed=tuple(T.conjuncts(assumed))))
+    return (
+        None
+        if assumed is False
+        else replace(region, inputs=replace(inputs, assumed=tuple(T.conjuncts(assumed)), is_one_pattern=True))
+    )
 
 
 def _wholly(region: HostRegion, pattern: Sequence[Axis]) -> Inputs:

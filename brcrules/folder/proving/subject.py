@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, product
 from typing import Any
 
 from ... import limits
@@ -126,15 +126,17 @@ class HostSubject:
         if len(self.regions) + sum(count_patterns(region, wholly[region]) for region in cut) > limits.HOST_PATTERNS:
             reason = f"each broadcast pattern is followed apart, and rank {rank} has too many; lower --rank"
             self._given_up = self._given_up or Gap(Place("op_host", 0), (), reason)
-        for region in same_rank:
-            key = self._key_of(region)
-            if region not in cut or self._given_up:
-                self._add(key, region, runs.get(region) or self._run(region))
+        # The dtypes of one pattern follow each other, so that the host soon sees which calls they have in common.
+        for (is_cut, *_), alike in groupby(same_rank, lambda one: (one in cut, wholly[one], one.inputs.shapes)):
+            group = list(alike)
+            if not is_cut or self._given_up:
+                for region in group:
+                    self._add(self._key_of(region), region, runs.get(region) or self._run(region))
                 continue
-            self._cut_wholly[key] = wholly[region]
-            for pattern in patterns(region, wholly[region]):
+            self._cut_wholly |= dict.fromkeys(map(self._key_of, group), wholly[group[0]])
+            for pattern, region in product(patterns(group[0], wholly[group[0]]), group):
                 if part := part_of(self.code, region, pattern):
-                    self._add((*key, pattern), part, self._run(part))
+                    self._add((*self._key_of(region), pattern), part, self._run(part))
 
     def _run(self, region: HostRegion, segments: int = 0) -> Run:
         if self._given_up:  # what is too much at one rank is so at the next
