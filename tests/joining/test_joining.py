@@ -136,7 +136,8 @@ def test_fields_are_paired_by_map_and_none_is_never_proved(hosts, pack):
 def test_a_space_without_a_plan_proves_no_field(hosts, pack):
     only_empty = pack(PACK + "nothing = assume(out.numel == 0)\n")
     report = diff(only_empty, hosts[0], preconditions={"none": "out.numel == 0"}, **SMALL)
-    assert report["status"].status == "proved" and "vacuous" in report["total"].reason
+    assert statuses(report) == {"status": "proved", "plan": "unknown"}
+    assert "vacuous" in diff(only_empty, hosts[0], **SMALL)["total"].reason
     with pytest.raises(BrcError, match="admit no case"):
         diff(
             pack(PACK.replace("empty = reject(when=out.numel == 0)", "no = assume(len(inputs) > 9)")), hosts[0], **SMALL

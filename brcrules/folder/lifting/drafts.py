@@ -41,18 +41,20 @@ def drafts_of(readings: Sequence[Reading], phrasing: Phrasing, matcher: Matcher)
         by_ranks.setdefault(reading.ranks, []).append(reading)
     drafts: list[Draft] = []
     refused = []
+    scalars = (one for one in readings if not any(one.ranks))
+    bare = {name for one in scalars for name, items in one.fields.items() if all(x == 0 for x in items.values())}
     for ranks, group in by_ranks.items():
         draft = next((one for one in drafts if all(_fits(one, reading, matcher) for reading in group)), None)
         if draft is None and all(reading.taken is False and reading.admitted is True for reading in group):
             refused.append(ranks)
             continue
         if draft is None:
-            drafts.append(draft := _draft(group, phrasing))
+            drafts.append(draft := _draft(group, phrasing, bare))
         draft.readings += group
     return drafts, refused
 
 
-def _draft(group: Sequence[Reading], phrasing: Phrasing) -> Draft:
+def _draft(group: Sequence[Reading], phrasing: Phrasing, bare: set[str]) -> Draft:
     def lines(remarks: Mapping[Reading, Sequence[Remark]]) -> list[tuple[Phrase, str]]:
         reasons = {remark.key: remark.why for listed in remarks.values() for remark in listed}
         tests = {one: {remark.key: remark.test for remark in listed} for one, listed in remarks.items()}
@@ -60,7 +62,7 @@ def _draft(group: Sequence[Reading], phrasing: Phrasing) -> Draft:
 
     planning = [reading for reading in group if reading.fields]
     fields = {
-        name: phrasing.array({one: _nested(one.fields.get(name, {}), depth) for one in planning})
+        name: phrasing.array({one: _nested(one.fields.get(name, {}), depth) for one in planning}, name in bare)
         for name, depth in {
             name: len(next(iter(items))) for one in planning for name, items in one.fields.items()
         }.items()

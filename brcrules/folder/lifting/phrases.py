@@ -6,7 +6,7 @@ stand for the terms of many. Whether it does is always checked, by evaluating it
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -225,6 +225,11 @@ class Phrasing:
     def _dims(self, tensor: int) -> Phrase:
         return self.given(f"{_called(tensor)}.dims", lambda reading: list(reading.dims(tensor)))
 
+    def _own_dims(self, tensor: int, readings: Iterable[Reading]) -> Phrase:
+        whose = tensor if tensor >= 0 else next(iter(next(iter(readings)).region.space.free), 0)
+        text = f"inputs[{whose}].dims[out.rank - inputs[{whose}].rank :]"
+        return self.given(text, lambda reading: list(reading.inputs.shapes[whose]))
+
     def _over_axes(self, reading: Reading, term: Term) -> Phrase | None:
         """`all` or `any`, for one test of each extent in turn."""
         for tensor in (-1, *reading.region.space.free) if term.op in ("and", "or") else ():
@@ -236,13 +241,16 @@ class Phrasing:
                     return self.apply(op, self._dims(tensor), self._bound_name(_EXTENT), each)
         return None
 
-    def array(self, arrays: dict[Reading, Any]) -> Phrase:
-        """For a field: a number, or nested lists of them without the zeros at their ends."""
+    def array(self, arrays: dict[Reading, Any], may_be_bare: bool = False) -> Phrase:
+        """For a field: a number, or nested lists of them without the zeros at their ends.
+
+        With `may_be_bare`, it has no item where the inputs have no axes, though a pack's `dims` has one there.
+        """
         if not any(isinstance(array, list) for array in arrays.values()):
             return self.of(arrays)
         for tensor in (-1, *next(iter(arrays)).region.space.free):
             strides = self.given(f"strides({_called(tensor)}.dims)", lambda r, k=tensor: _strides(r, k))  # type: ignore[misc]
-            for phrase in (self._dims(tensor), strides):
+            for phrase in (self._own_dims(tensor, arrays) if may_be_bare else self._dims(tensor), strides):
                 if all(phrase.on(reading) == array for reading, array in arrays.items()):
                     return phrase
         rows = {reading: array if isinstance(array, list) else [] for reading, array in arrays.items()}

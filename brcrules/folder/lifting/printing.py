@@ -40,13 +40,14 @@ class PackNames:
     """Hands out names that are free in a pack."""
 
     def __init__(self, taken: Iterable[str] = ()) -> None:
-        self.taken = {*_TAKEN, *taken}
+        self._reserved = {*_TAKEN, *taken}
+        self.taken = set(self._reserved)
 
     def claim(self, wanted: str) -> str:
         stem = re.sub(r"\W+", "_", wanted, flags=re.ASCII).strip("_") or "value"
         stem = f"value_{stem}" if stem[0].isdigit() or re.fullmatch(r"turn\d*", stem) else stem
         numbered = (f"{stem}_{number}" for number in range(2, len(self.taken) + 3))
-        name = next(one for one in (stem, *[f"{stem}_"] * (stem in _TAKEN), *numbered) if one not in self.taken)
+        name = next(one for one in (stem, *[f"{stem}_"] * (stem in self._reserved), *numbered) if one not in self.taken)
         self.taken.add(name)
         return name
 

@@ -33,7 +33,7 @@ class PackWriter:
         self.every = sorted({reading.ranks for reading in readings})
 
     def text(self, drafts: Sequence[Draft], refused: Sequence[Ranks], notes: Sequence[str]) -> str:
-        fields = {name: self.names.claim(name) for draft in drafts for name in draft.fields}
+        fields = {name: self.names.claim(name) for name in dict.fromkeys(name for one in drafts for name in one.fields)}
         if len(drafts) > 1:
             drafts = [self._with_one_line_each(draft, drafts) for draft in drafts]
         checks = [self._count_of_inputs()]
