@@ -62,6 +62,7 @@ class FormulaReading:
     local: Locals
     pins: dict[Term, int]
     searching: bool
+    path: Guard  # the conditions of the sections that it is in, which decide what a name stands for
     shared: dict[object, Result | None]  # by all the readings in one frame
     guards: dict[Guard, None] = field(default_factory=dict)
     only_for_claims: bool = True  # it was evaluated for nothing but invariants of the host
@@ -82,7 +83,7 @@ class FormulaReading:
         run = self.run
         names, keys = _read_by(run.pack, formula)
         values = (*map(self.local.get, names), *map(run.values.get, keys), *map(run.defined.get, keys))
-        if (key := (formula, _identities(values))) not in self.shared:
+        if (key := (formula, self.path, _identities(values))) not in self.shared:
             try:
                 self.shared[key] = self._evaluated(formula, every_form=True)
             except NeedsValue:
@@ -94,8 +95,8 @@ class FormulaReading:
         vars(run).update(vars(self.run))
         run.observer, run.leaves_to_caller = None, lambda need: every_form and need.shapes_list
         run.checks, run.hints, run.tried, run.steps, run.searching = [], [], {}, 0, []
-        # With no guard, one evaluation serves for all of them, and gives the same terms in every frame.
-        run.guard, run.pins = (), {} if every_form else dict(self.pins)
+        # With no guard but its path, one evaluation serves for all of the guards.
+        run.guard, run.pins = self.path, {} if every_form else dict(self.pins)
         try:
             value: Value | None = run.each_way(lambda: run.eval(formula, self.local))
         except NoValue:
@@ -122,23 +123,24 @@ class _Notes:
         self.operations: list[Operation] = []
         self.readings: defaultdict[Expr, dict[object, FormulaReading]] = defaultdict(dict)
         self.shared: dict[object, Result | None] = {}
+        self.paths: set[Bool] = set()  # the conditions of the sections so far
         self.in_kernel = False
 
     def __call__(self, run: Interpreter, expr: Expr, args: Sequence[Value], result: Value) -> None:
         self.operations.append(Operation(expr, args, result, run.guard, run.node, run.input, self.in_kernel))
 
     def read(self, run: Evaluation, formula: Expr, local: Locals) -> None:
-        key = _place(run, run, local)
+        key = self.place(run, run, local)
         readings = self.readings[formula]
         if key not in readings:
-            readings[key] = FormulaReading(run, dict(local), dict(run.pins), bool(run.searching), self.shared)
+            readings[key] = FormulaReading(run, dict(local), dict(run.pins), bool(run.searching), key[0], self.shared)
         readings[key].guards[run.guard] = None
         readings[key].only_for_claims &= not self.in_kernel and run.pack.nodes[run.node].kind == "invariant"
 
-
-def _place(source: Evaluation, run: Evaluation, local: Locals) -> object:
-    """What tells the readings of a formula apart."""
-    return source, _identities(local.values()), tuple(run.pins.items()), bool(run.searching)
+    def place(self, source: Evaluation, run: Evaluation, local: Locals) -> tuple[Guard, object]:
+        """What tells the readings of a formula apart, its path first."""
+        path = tuple([test for test in run.guard if test in self.paths])
+        return path, (source, _identities(local.values()), tuple(run.pins.items()), bool(run.searching))
 
 
 def _identities(values: Iterable[object]) -> tuple[object, ...]:
@@ -190,7 +192,7 @@ class Rerun(InRegion):
         assert isinstance(reuse, Reuse)
         key = reuse.notes.formulas.get(expr)
         if key is not None and key not in reuse.stale and not self.searching:
-            reading = reuse.notes.readings[expr].get(_place(reuse.source, self, local))
+            reading = reuse.notes.readings[expr].get(reuse.notes.place(reuse.source, self, local))
             value, errors = reading.result(expr) if reading else (None, {})
             if value is not None and True not in errors:
                 for broken, name in errors.items():
@@ -244,6 +246,8 @@ class Original:
                 break
             guard, checks, rejects, slots = host.guard, len(host.checks), len(host.rejects), len(host.slots)
             host.run([key])
+            if pack.nodes[key].kind == "section":
+                self.notes.paths.update(T.conjuncts(host.defined.get(key, True)))
             added = host.checks[checks:], host.rejects[rejects:], host.slots[slots:]
             self.visits[key] = Visit(guard, host.guard, *added, host.stopped)
         self.error = status_of(host)[0]
