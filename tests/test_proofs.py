@@ -1,12 +1,13 @@
 """The stored reports are of the packs as they are now, and say what the docs say they do."""
 
 import json
-import re
+import runpy
+from types import SimpleNamespace
 
 import pytest
 from support import ROOT
 
-from brcrules import Report, bundled_packs, load, simulate
+from brcrules import Case, Report, bundled_packs, load, plan, simulate
 from brcrules.profiles import bundled_operators
 
 CORRECT = ["guide-fixed", "guide-reuse", "atvoss-fixed", "big-small", "starter", "faults/dead-reuse"]
@@ -36,6 +37,24 @@ def test_the_counterexamples_replay(name):
         assert result.name in [violation.name for violation in simulate(load(name), result.counterexample).violations]
 
 
-def test_the_table_has_every_operator():
-    rows = re.findall(r"^\| `(\w+)` \| \d+ \|", (ROOT / "docs/operators.md").read_text(), re.MULTILINE)
-    assert sorted(rows) == bundled_operators()
+@pytest.fixture(scope="module")
+def table():
+    script = SimpleNamespace(**runpy.run_path(str(ROOT / "proofs/operators.py")))
+    return script, json.loads(script.STORED.read_text())
+
+
+def test_the_operator_table_is_current(table):
+    script, stored = table
+    advice = "run `python proofs/operators.py`"
+    assert stored["pack"] == load("atvoss").digest, f"atvoss has changed; {advice}"
+    wanted = {key for name in bundled_operators() for key in script.variants_of(name)}
+    assert stored["verdicts"].keys() == wanted, f"a profile has changed; {advice}"
+    assert script.PAGE.read_text(encoding="utf-8") == script.page_for(stored["verdicts"]), advice
+
+
+def test_the_operator_tables_counterexamples_replay(table):
+    found = [pair for failed in table[1]["verdicts"].values() for pair in failed.items() if isinstance(pair[1], dict)]
+    assert found
+    for claim, case in found:
+        row = plan(load("atvoss"), Case.of(case["shapes"], case["dtypes"], case["params"]))
+        assert claim in [violation.name for violation in row.violations]
