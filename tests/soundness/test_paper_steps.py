@@ -6,6 +6,7 @@ search and on merged axes, have no premise of their own.
 """
 
 import re
+from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
@@ -25,13 +26,16 @@ def verdicts(pack, rank, only=()):
     return {result.status for result in report.results}
 
 
+@contextmanager
 def waiving(premise):
+    """An option that fails on the way must not lead to a counterexample either, since that would end the proof."""
     discharge = _Discharge.obligation
 
     def obligation(walk, given):
         return discharge(walk, given._replace(claim=True) if premise in given.id else given)
 
-    return patch.object(_Discharge, "obligation", obligation)
+    with patch.object(_Discharge, "obligation", obligation), patch("brcrules.prover.investigate._GLANCES", 0):
+        yield
 
 
 @pytest.mark.parametrize(("name", "rank"), [("runs", 1), ("rows", 2)])
