@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
 
@@ -61,6 +61,10 @@ class Case:
         params = {"params": dict(self.params)} if self.params else {}
         soc = {} if self.soc is None else {"soc": self.soc}
         return {**named, "shapes": [list(s) for s in self.shapes], "dtypes": list(self.dtypes), **params, **soc}
+
+
+def with_known_params(case: Case, names: Container[str]) -> Case:
+    return replace(case, params={name: value for name, value in case.params.items() if name in names})
 
 
 def _params(params: Mapping[str, int]) -> dict[str, int]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from ..case import Case
+from ..case import Case, with_known_params
 from ..chips import CORES, UB, known_chips
 from ..dtypes import DEFAULT_DTYPE
 from ..errors import BrcError
@@ -60,9 +60,8 @@ class PackCases:
             yield [PackDomain(region, self._platforms) for region in self.regions(self.space)]
 
     def size(self, case: Case) -> tuple[int, int]:
-        own = {name: value for name, value in case.params.items() if name in self.pack.params}
         try:
-            dims = frame_of(self.pack, replace(case, params=own)).out.dims
+            dims = frame_of(self.pack, with_known_params(case, self.pack.params)).out.dims
         except BrcError:  # a change of its parameters has left the shapes unaligned
             return 0, 0
         return len(dims), math.prod(max(1, bounds(extent)[0]) for extent in dims)

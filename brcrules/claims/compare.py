@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import combinations, islice
 from pathlib import Path
 
-from ..case import Case
+from ..case import Case, with_known_params
 from ..engine.cache import digest
 from ..engine.obligations import AnyOf, Effort, Obligation, Problem, Setting, Task, Topic, Use
 from ..engine.solver import Solver
@@ -32,10 +32,12 @@ from . import host
 from .cases import PackCases
 from .domain import PackDomain, setting_of
 from .host import ADMITTED, Wanted, hypotheses_of
+from .other_kernel import kernel_notices
 from .prove import assumptions_of, check_admitted
 from .subject import work_of_plan
 
 _MOST_SUBSETS = 16
+_SAMPLED_VOLUMES = (1 << 22, 1 << 16, 1 << 25)
 STATUS = "status"
 
 
@@ -54,6 +56,7 @@ def diff(
     """One result for the status and one for each field of either plan, on the cases that both packs' assumptions admit.
 
     A field is compared where both packs give a plan. The options are those of `prove`.
+    A notice says so if the kernels differ.
     """
     space = space or Space()
     ranges = _shared_ranges(first, second, space)
@@ -85,11 +88,24 @@ def diff(
         check_admitted(found, f"{first.name} and {second.name}")
         results = tuple(verdict(subjects[0], name, "", found, [ADMITTED]) for name in names)
         assumed = tuple(dict.fromkeys([*assumptions_of(first), *assumptions_of(second)]))
+        notices = kernel_notices(first, second, _small_cases(subjects[-1]))
         both = digest(first.digest, second.digest)
-        return Report(first.name, both, stated, assumed, results, against=second.name), found
+        return Report(first.name, both, stated, assumed, results, against=second.name, notices=notices), found
 
     question = ("diff", first.name, first.digest, second.name, second.digest, stated, changed, names)
     return answer(question, decide, cache, seed, out)
+
+
+def _small_cases(subject: _Agreement) -> Iterator[Case]:
+    """A few from each domain, each also with every parameter at its lowest, which gives a core many steps."""
+    domains = [domain for domain in subject.domains() if not domain.empty]
+    lowest = {name: low for name, (low, _) in param_ranges(subject.pack, subject.space).items()}
+    for most in _SAMPLED_VOLUMES:
+        for domain in domains:
+            for values in domain.draw(16 // len(domains) + 1, min(most, subject.most)):
+                case = domain.example(values).case
+                yield case
+                yield replace(case, params={**case.params, **lowest})
 
 
 def _claim_for(field: str) -> str:
@@ -153,7 +169,7 @@ class _Agreement(PackCases):
         return map(self._observe, examples)
 
     def _observe(self, example: Example) -> Seen:
-        runs = [plan_and_trace(pack, _for(pack, example.case)) for pack in (self.pack, self.other)]
+        runs = [plan_and_trace(pack, with_known_params(example.case, pack.params)) for pack in (self.pack, self.other)]
         (ours, _), (theirs, _), steps = *runs, max(work_of_plan(*run) for run in runs)
         if ours.broken_assumptions or theirs.broken_assumptions:
             return Seen(work=steps)
@@ -193,10 +209,6 @@ class _Agreement(PackCases):
         claims = [STATUS, *map(_claim_for, [*self.pack.fields, *self.other.fields])]
         topics = [*map(Topic, claims), Topic(UNREACHED, ADMITTED)]
         return Problem(Setting(region.facts), [Task(topic, obligation, exact=False) for topic in topics])
-
-
-def _for(pack: Pack, case: Case) -> Case:
-    return replace(case, params={name: value for name, value in case.params.items() if name in pack.params})
 
 
 def _arithmetic(trace: Evaluation) -> Iterator[Task]:

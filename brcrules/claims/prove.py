@@ -16,7 +16,7 @@ from ..errors import BrcError
 from ..evaluate.row import plan
 from ..language.pack import Pack
 from ..language.printer import show
-from ..language.syntax import Decl, Expr
+from ..language.syntax import without_places
 from ..prover.evidence import Evidence
 from ..prover.investigate import Progress, investigate
 from ..prover.run import answer, chosen, verdict
@@ -61,19 +61,10 @@ def prove(
         found = investigate(subject, names, sought, solver, jobs, progress)
         return _report(subject, names, found), found
 
-    question = ("prove", _without_places(pack.tree.decls), describe(pack, space), names, kernels)
+    question = ("prove", without_places(pack.tree.decls), describe(pack, space), names, kernels)
     layout = (pack.digest, pack.name, [source.name for source in pack.tree.sources])
     report = answer(question, decide, cache, seed, out, layout)
     return replace(report, pack=pack.name, digest=pack.digest, changed_invariants=pack.tree.changes)
-
-
-def _without_places(syntax: object) -> object:
-    """What a pack says, whatever its comments and its layout are."""
-    if isinstance(syntax, (Decl, Expr)):
-        return [_without_places(value) for name, value in vars(syntax).items() if name != "span"]
-    if isinstance(syntax, (tuple, dict)):
-        return [*map(_without_places, syntax.items() if isinstance(syntax, dict) else syntax)]
-    return syntax
 
 
 def assumptions_of(pack: Pack) -> list[str]:

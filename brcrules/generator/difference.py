@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import networkx as nx
 
@@ -15,7 +14,7 @@ from ..language.graph import Node
 from ..language.pack import Pack
 from ..language.syntax import Expr
 from ..language.trace import OVERFLOW
-from ..language.values import Action, Constant, Element, Instruction, Pick, Slot, Tensor, as_bool, differ
+from ..language.values import as_bool, differ, unlike
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool, Term
 from .goals import KERNEL_MUTANT
@@ -66,18 +65,6 @@ def _changed(reading: FormulaReading, versions: tuple[Expr, Expr]) -> Bool:
     if old is None or new is None:
         return True
     return T.or_(unlike(old, new), *errors)
-
-
-def unlike(a: Any, b: Any, ignored: Collection[str] = ("expr",)) -> Bool:
-    """As `differ`, but it looks into tensors, slots and transfers too. Where a transfer is written does not count."""
-    if a is b:
-        return False
-    if isinstance(a, tuple) and isinstance(b, tuple):
-        return len(a) != len(b) or T.or_(*map(unlike, a, b))
-    if isinstance(a, (Tensor, Slot, Element, Constant, Pick, Instruction, Action)) and type(a) is type(b):
-        names = (part.name for part in fields(a) if part.name not in ignored)
-        return T.or_(*(unlike(getattr(a, name), getattr(b, name)) for name in names))
-    return a is None or b is None or differ(a, b)
 
 
 def _decided_by(original: Original, mutant: Mutant) -> list[tuple[Bool, Bool]]:

@@ -9,10 +9,10 @@ from typing import Any
 from ..evaluate.host import Evaluation
 from ..evaluate.step import Step, evaluate_step
 from ..language.pack import Kernel, Pack
-from ..language.values import Instruction
+from ..language.values import Instruction, unlike
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool
-from .difference import Difference, rerun, unlike
+from .difference import Difference, rerun
 from .mutation import Mutant
 from .original import CORE, STEP, Original, Reuse
 

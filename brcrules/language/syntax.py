@@ -83,3 +83,12 @@ class Decl:
 
     def but(self, **changes: Any) -> Decl:
         return replace(self, **changes)
+
+
+def without_places(syntax: object) -> object:
+    """What a pack says, whatever its comments and its layout are."""
+    if isinstance(syntax, (Decl, Expr)):
+        return [without_places(value) for name, value in vars(syntax).items() if name != "span"]
+    if isinstance(syntax, (tuple, dict)):
+        return [*map(without_places, syntax.items() if isinstance(syntax, dict) else syntax)]
+    return syntax

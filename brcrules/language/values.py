@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -317,3 +317,15 @@ def _one_formula(a: Any, b: Any, position: Term) -> Bool:
         else:
             return False
     return T.and_(*tests)
+
+
+def unlike(a: Any, b: Any, ignored: Collection[str] = ("expr",)) -> Bool:
+    """As `differ`, but it looks into tensors, slots and transfers too. Where a transfer is written does not count."""
+    if a is b:
+        return False
+    if isinstance(a, tuple) and isinstance(b, tuple):
+        return len(a) != len(b) or T.or_(*map(unlike, a, b))
+    if isinstance(a, (Tensor, Slot, Element, Constant, Pick, Instruction, Action)) and type(a) is type(b):
+        names = (part.name for part in fields(a) if part.name not in ignored)
+        return T.or_(*(unlike(getattr(a, name), getattr(b, name)) for name in names))
+    return a is None or b is None or differ(a, b)

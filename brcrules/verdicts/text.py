@@ -103,7 +103,7 @@ def report_lines(report: Verdicts) -> Iterator[tuple[str, str]]:
     if report.against and report.is_of_folder:
         yield "Only status and plan are compared. Kernels and output shapes are not: `check` a folder.", ""
     elif report.against:
-        yield "Only status and plan are compared. Kernels and invariants are not: `prove` each pack.", ""
+        yield "The verdicts are on status and plan alone. For its kernels and invariants, `prove` each pack.", ""
     yield f"{report.totals}.", "head"
     yield report.subject, ""
 

@@ -9,6 +9,7 @@ from support import write_pack
 from brcrules import Space, diff, load, plan
 
 RARE = "out.numel == 777773"
+RUNS = Path(__file__).parent.parent / "soundness/steps/right/runs.brc"
 AT_AXIS = "axis = param({})\nshapes = prepare(align=axis)\nn: i64 = int(inputs[1].dims[0] == 777773)"
 
 
@@ -45,3 +46,25 @@ def test_packs_that_align_at_other_axes_are_not_proved_equal(tmp_path):
 def test_defaults_that_cancel_and_names_with_one_checksum_differ(pair):
     paths = (Path(__file__).parent / "differ" / f"{pair}-{side}.brc" for side in "ab")
     assert invoke("diff", *paths, "--rank", 1, "--inputs", 1, "--jobs", 1).returncode == 1
+
+
+def kernel_notices(folder, edit):
+    edited = load(write_pack(folder, f'extends("{RUNS}")\n{edit}'))
+    report = diff(load(RUNS), edited, Space(rank=1, inputs=2, dtypes=["int64"], max_elements=64), cache=False)
+    assert report.ok
+    return report.notices
+
+
+def test_a_kernel_that_acts_differently_is_told_with_a_case(tmp_path):
+    (notice,) = kernel_notices(tmp_path, "k.start = override(core * share * 4)")
+    assert "`k.start`" in notice.message and "core 0 does something else at step 1" in notice.message
+    assert notice.where.endswith(":2:1") and plan(load(RUNS), notice.case).status == "planned"
+
+
+def test_a_change_that_only_the_kernel_reads_is_told(tmp_path):
+    (notice,) = kernel_notices(tmp_path, "share = override(runs // 2)")
+    assert "`share`" in notice.message and notice.case is None
+
+
+def test_the_same_kernel_gives_no_notice(tmp_path):
+    assert kernel_notices(tmp_path, "# A comment.\nunused = 3") == ()
