@@ -29,8 +29,8 @@ from .language.source import PackError as PackError
 from .planning import plan_file as plan_file
 from .profiles import chip as chip
 from .profiles import operator as operator
-from .prover.archive import Recheck as Recheck
-from .prover.archive import recheck as recheck
+from .prover.second_solver import Recheck as Recheck
+from .prover.second_solver import recheck as recheck
 from .proving import prove as prove
 from .reviewing import report as report
 from .simulator.run import simulate as simulate

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from ..prover.archive import recheck
+from ..prover.second_solver import recheck
 from .proving import jobs_option, progress_bar
 
 

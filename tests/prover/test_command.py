@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 import pytest
 from support import cli, write_pack
 
-from brcrules import BrcError, Report, Space, diff, load, plan, prove
+from brcrules import BrcError, Report, Space, diff, load, plan, prove, recheck
 from brcrules.engine.solver import Solver
 from brcrules.jobs import run_tasks
 
@@ -138,6 +138,14 @@ def test_recheck(tmp_path):
     second.write_text("(set-logic QF_LIA)(declare-const x Int)(assert (> x 0))(check-sat)")
     assert cli("recheck", tmp_path / "out").returncode == 1
     assert cli("recheck", tmp_path / "nowhere").returncode == 2
+
+
+@pytest.mark.slow
+def test_every_query_of_the_starter_is_rechecked(tmp_path):
+    pytest.importorskip("cvc5")
+    assert prove(load("starter"), Space(inputs=2, rank=(1, 2)), out=tmp_path).ok
+    result = recheck(tmp_path)
+    assert result.ok and result.confirmed
 
 
 @pytest.fixture
