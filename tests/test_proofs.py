@@ -11,17 +11,14 @@ from brcrules import Case, Report, bundled_packs, load, plan, simulate
 from brcrules.profiles import bundled_operators
 
 CORRECT = ["guide-fixed", "guide-reuse", "atvoss-fixed", "big-small", "starter", "faults/dead-reuse"]
-# The prover does not cover their transfers yet, so they have no stored report.
-COMPUTING = ["fused", "compare", "two-outputs", "gather", "faults/cast-past-slot", "faults/unaligned-rows"]
-COMPUTING += ["faults/output-wider-than-slot", "faults/skipped-load-overwritten"]
-REPORTED = sorted({*bundled_packs()} - {*COMPUTING})
+CORRECT += ["fused", "compare", "two-outputs", "gather"]
 
 
 def stored(name):
     return Report.from_json(json.loads((ROOT / "proofs" / f"{name}.json").read_text()))
 
 
-@pytest.mark.parametrize("name", REPORTED)
+@pytest.mark.parametrize("name", bundled_packs())
 def test_the_report_is_current(name):
     report = stored(name)
     assert report.digest == load(name).digest, f"{name} has changed; run `python proofs/refresh.py {name}`"
@@ -29,7 +26,7 @@ def test_the_report_is_current(name):
     assert report.ok == (name in CORRECT)
 
 
-@pytest.mark.parametrize("name", sorted({*REPORTED} - {*CORRECT}))
+@pytest.mark.parametrize("name", sorted({*bundled_packs()} - {*CORRECT}))
 def test_the_counterexamples_replay(name):
     refuted = [result for result in stored(name).results if result.counterexample]
     assert refuted
