@@ -22,6 +22,7 @@ class Tree:
     decls: tuple[Decl, ...]
     sources: tuple[PackText, ...]
     changes: tuple[str, ...]  # inherited invariants that were replaced or removed
+    replaceable: frozenset[str] = frozenset()
 
 
 def bundled_packs() -> list[str]:
@@ -60,15 +61,36 @@ def read_tree(path: Path, mistakes: Mistakes, chain: tuple[Path, ...] = ()) -> T
     declared = sum(1 for top in (*decls, *(edit.decl for edit in file.edits if edit.decl)) for _ in top.walk())
     if declared > limits.PACK_DECLARATIONS:
         raise BrcError(f"{source.name} is over the limit of {limits.PACK_DECLARATIONS:,} declarations for a pack")
+    replaceable = set(tree.replaceable)
     for edit in file.edits:
+        if replaced := replaceable & _new_names(decls, edit):
+            decls = tuple(decl for decl in decls if decl.name not in replaced)
+            replaceable -= replaced
         try:
             decls = _apply(decls, edit, edit.path)
         except PackError as error:
             if mistakes.lost.isdisjoint([*edit.path, edit.before]):
                 mistakes.add(error)
             mistakes.lost.add(edit.path[-1])
+    values = [decl.name for decl in decls if decl.kind == "value"]
+    for name in file.replaceable:
+        if name.kind == "name" and name.value in (*values, *mistakes.lost):
+            replaceable.add(name.value)
+        else:
+            hint = nearest(str(name.value), values)
+            mistakes.add(PackError(name.span, "`replaceable` takes the names of values at the top level", hint))
     changes = _changed_invariants(tree.decls, decls, path.stem)
-    return Tree(file.doc, decls, (*tree.sources, source), tree.changes + changes)
+    return Tree(file.doc, decls, (*tree.sources, source), tree.changes + changes, frozenset(replaceable))
+
+
+def _new_names(decls: tuple[Decl, ...], edit: Edit) -> set[str]:
+    """The names that an edit gives to the whole pack. What a section defines can be read from anywhere."""
+    if edit.decl is None:
+        return set()
+    in_section = any((decl.name, decl.kind) == (*edit.path[:-1], "section") for decl in decls)
+    is_new = edit.action == "add" and (len(edit.path) == 1 or in_section)
+    inner = edit.decl.body if edit.decl.kind == "section" else ()
+    return {decl.name for decl in (*inner, *[edit.decl] * is_new)}
 
 
 def _read(path: Path) -> PackText:

@@ -62,11 +62,12 @@ class PackFile:
     doc: str
     base: Expr | None
     edits: list[Edit]
+    replaceable: list[Expr]  # names that a pack which extends this one may define anew, with no `override`
 
 
 def parse(source: PackText, mistakes: Mistakes) -> PackFile:
     doc, statements = _split_doc(_python_tree(source).body)
-    base, edits = None, []
+    base, edits, replaceable = None, [], []
     for statement in statements:
         try:
             match statement:
@@ -74,6 +75,8 @@ def parse(source: PackText, mistakes: Mistakes) -> PackFile:
                     if base is not None:
                         raise PackError(span_of(source, statement), "a pack can extend only one other")
                     base = parse_expr(source, name)
+                case ast.Expr(value=ast.Call(func=ast.Name(id="replaceable"), args=names, keywords=[])):
+                    replaceable += [parse_expr(source, name) for name in names]
                 case ast.Delete(targets=targets):
                     edits += [Edit("remove", _path(source, t), span_of(source, t)) for t in targets]
                 case _:
@@ -82,7 +85,7 @@ def parse(source: PackText, mistakes: Mistakes) -> PackFile:
             mistakes.add(error)
             mistakes.lost.update(_names_defined(statement))
             _note_inner_mistakes(source, statement, mistakes)
-    return PackFile(doc, base, edits)
+    return PackFile(doc, base, edits, replaceable)
 
 
 def _names_defined(statement: ast.stmt) -> Iterator[str]:

@@ -55,6 +55,20 @@ def test_attributes_that_no_class_lists():
     assert brcrules.operator("profile.json").apply(brcrules.Case.of([[4]])).params == {"coreNum": 8}
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "tilingKey: i64 = 7",
+        "multi_dim.tilingKey: i64 = 7",
+        "@section(when=out.rank > 1)\ndef mine():\n    tilingKey: i64 = 7",
+        "shapeLen = param(7)\ntilingKey: i64 = shapeLen",
+    ],
+)
+def test_a_pack_keeps_a_name_that_its_base_has_gained(text):
+    Path("own.brc").write_text(f'extends("guide-fixed")\n{text}\n')
+    assert brcrules.plan(brcrules.load("own.brc"), brcrules.Case.of([[9, 33], [33]])).plan["tilingKey"] == 7
+
+
 @pytest.mark.parametrize("name", RECORDED["flags"])
 def test_flags(name):
     assert set(RECORDED["flags"][name]) <= set(surface.flags(name))
