@@ -46,6 +46,12 @@ class Solver:
         self.version = digest(z3.get_full_version(), code_digest("engine/*.py"), seed)
         self._sessions: dict[int, Session] = {}
 
+    def is_late(self) -> bool:
+        """Whether the deadline has passed. A caller that asks gives something up for it, so that is noted."""
+        late = time.process_time() > self.deadline
+        self.timed_out |= late
+        return late
+
     def linear(self, query: Query, rounds: int, budget: Budget) -> Answer:
         """With each product an unknown of its own. `sat` means that the query has a true model; no values are given."""
         key = digest(self.version, "linear", rounds, query.text)

@@ -15,7 +15,7 @@ from ..engine.obligations import Effort, Obligation, Topic
 from ..engine.solver import Solver
 from ..jobs import run_tasks
 from .attempt import Attempt
-from .evidence import Counterexample, Evidence
+from .evidence import Counterexample, Evidence, Stuck
 from .hunt import glance, hunt
 from .smallest import Shrinker, confirmed
 from .subject import NOTE, UNREACHED, Domain, Example, Subject
@@ -30,6 +30,7 @@ SAMPLING = True
 _SIMULATED = 1 << 16
 _MOST_DOUBTS = 3  # a topic is given up once it is in doubt in this many domains
 _MOST_PLACES = 8
+_CASES_WHEN_LATE = 600
 _GLANCES, _GLANCE_STEPS = 2, 1_500_000
 _SEARCH_STEPS = 8_000_000  # of the solver, for one search for an example
 _STEPS_ONCE_REFUTED = 3_000_000  # for the proof in one domain, when the subject has to be mended anyway
@@ -143,6 +144,9 @@ class _Investigation:
 
     def _prove(self, job: tuple[int, _Agenda]) -> Evidence:
         domain, agenda, found = self.subject.domains()[job[0]], job[1], Evidence()
+        if self.solver.is_late():
+            stuck = Stuck("the solver has time left", domain=str(domain))
+            return Evidence(stuck={Topic(claim): stuck for claim in self.claims}, may_reach=set(self.sought))
         on_agenda, limit = self._wanted(agenda), Budget(_STEPS_ONCE_REFUTED) if agenda.refuted else Budget()
         attempt = Attempt(
             self.subject,
@@ -167,7 +171,8 @@ class _Investigation:
             else:
                 first = doubts[0].obligation
                 found.stuck[topic] = attempt.stuck_at(first)
-                if topic.claim in self.claims and topic not in found.broken:
+                has_time = found.cases_tried < _CASES_WHEN_LATE or not self.solver.is_late()
+                if topic.claim in self.claims and topic not in found.broken and has_time:
                     trials = Trials(self.subject, topic.claim, topic.part or None)
                     if example := hunt(attempt, trials, doubts, budget.part(0.25)):
                         self._observe(
@@ -224,7 +229,7 @@ class _Investigation:
             wanted = self._wanted(agenda)
             return Attempt(self.subject, domain, wanted, self.solver, budget, sampling=SAMPLING, every_doubt=True)
 
-        shrinker = Shrinker(self.subject, claim, attempt)
+        shrinker = Shrinker(self.subject, claim, attempt, self.solver.is_late)
         first = min(examples.values(), key=lambda example: self.subject.size(example.case))
         smallest = shrinker.smallest(first, _SEARCH_STEPS * share)
         places: list[Counterexample] = [smallest] if smallest else []

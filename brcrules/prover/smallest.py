@@ -20,8 +20,10 @@ _MOST_INEXACT_WORK = 400_000  # a search that cannot show a case to be minimal i
 class Shrinker:
     """`attempt` tries the proof of the claim in a domain, and notes every place where it may fail."""
 
-    def __init__(self, subject: Subject, claim: str, attempt: Callable[[Domain, Budget], Attempt]) -> None:
-        self.subject, self.claim, self.attempt = subject, claim, attempt
+    def __init__(
+        self, subject: Subject, claim: str, attempt: Callable[[Domain, Budget], Attempt], is_late: Callable[[], bool]
+    ) -> None:
+        self.subject, self.claim, self.attempt, self.is_late = subject, claim, attempt, is_late
         self.trials = Trials(subject, claim)
 
     def smallest(self, known: Example, steps: float) -> Counterexample | None:
@@ -49,6 +51,8 @@ class Shrinker:
                     break
                 wins_ties = domain.empty and not any(0 in shape for shape in best.case.shapes)
                 most = volume - (not wins_ties) if domain.rank == rank else most
+            if most >= 1 and self.is_late():
+                return best, False
             if most >= 1:
                 found, sure = self._fewest(domain, most, budget)
                 best, certain = found or best, certain and sure

@@ -112,6 +112,12 @@ def test_an_unknown_claim_is_a_usage_error(tmp_path):
     assert done.returncode == 2 and "tail_in_range" in done.stderr and "Traceback" not in done.stderr
 
 
+def test_what_the_timeout_leaves_is_unknown_and_is_not_stored(tmp_path):
+    report = proved(tmp_path, SPLIT, timeout=1e-9, cache=tmp_path / "cache")
+    assert {result.status for result in report.results} == {"unknown"} and "--timeout" in str(report)
+    assert proved(tmp_path, SPLIT, cache=tmp_path / "cache").ok
+
+
 def test_diff(tmp_path):
     texts = {
         "a": SPLIT,

@@ -73,8 +73,8 @@ def test_without_the_extra_prove_says_what_to_install(monkeypatch):
 
 
 def test_an_option_of_a_folder_is_refused_for_a_pack():
-    done = cli("prove", "guide", "--timeout", "5")
-    assert done.returncode == 2 and "--timeout is for an operator's folder" in done.stderr
+    done = cli("prove", "guide", "--broadcast")
+    assert done.returncode == 2 and "--broadcast is for an operator's folder" in done.stderr
 
 
 @pytest.mark.slow

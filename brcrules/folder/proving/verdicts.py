@@ -100,7 +100,7 @@ class HostVerdicts:
                 advice = "; keep such cases out with a precondition, or test them with `check`" * (";" not in reason)
                 return replace(unknown, reason=reason + advice, where=where)
         for topic in found.failed:
-            if topic.claim != claim and self.subject.rests_on(claim, topic):
+            if topic.claim != claim and topic.part and self.subject.rests_on(claim, topic):
                 how = "fails" if topic in found.broken else "is not proved"
                 reason = f"it rests on {topic.claim}, which {how} at {topic.part}; past that line C++ promises nothing"
                 return replace(unknown, reason=reason)
