@@ -40,10 +40,10 @@ def _requirements(step: Step) -> Iterator[tuple[Instruction, Requirement]]:
 def run_addresses(host: Evaluation) -> tuple[Violations, bool]:
     """The faults found, and whether every store was seen. Of too many steps, only the first and last few are run."""
     findings = Violations()
-    for (findings.core, findings.step), step in probes(host):
-        for name, how in faults_of(step):
-            findings.add(name, how)
     try:
+        for (findings.core, findings.step), step in probes(host):
+            for name, how in faults_of(step):
+                findings.add(name, how)
         return findings, all(_every_step(Schedule(host, kernel), findings) for kernel in kernels_of(host))
     except BrcError:
         return findings, False

@@ -16,7 +16,7 @@ from brcrules.evaluate.region import Region, regions
 from brcrules.evaluate.row import plan_and_trace
 from brcrules.evaluate.step import evaluate_step, kernels_of
 from brcrules.language.trace import NEGATIVE_DIVISION
-from brcrules.language.values import Choice, Element, Instruction, Slot, Tensor
+from brcrules.language.values import Choice, Element, Instruction, LongList, Slot, Tensor
 from brcrules.symbolic import terms as T
 
 PACKS = ["guide", "guide-fixed", "atvoss", "atvoss-fixed", "big-small", "starter"]
@@ -38,6 +38,8 @@ class Reading:
             return self(value.options[self(value.selector)])
         if isinstance(value, tuple):
             return tuple(map(self, value))
+        if isinstance(value, LongList):
+            return tuple(self(value.at(k)) for k in range(self(value.length)))
         if isinstance(value, Tensor):
             return value.index
         if isinstance(value, (Instruction, Slot, Element)):

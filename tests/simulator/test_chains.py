@@ -128,7 +128,7 @@ def test_contents_and_bounds_agree():
         for i, text, (overran, contents) in zip(step.instructions, texts, expected, strict=True):
             machine.findings = Violations()
             stored = machine.run(i)
-            in_bounds = all(need.holds for need in bound_requirements(i, host.frame.inputs, 0))
+            in_bounds = all(need.holds for need in bound_requirements(i, 0))
             assert (IN_BOUNDS in machine.findings) == overran == (not in_bounds), text
             if contents:
                 assert [origins_of(stored.sources[0][1], k) for k in range(ELEMENTS)] == contents, texts

@@ -171,10 +171,11 @@ def test_windows_make_up_numpys_whole_broadcast(monkeypatch):
         ({"steps": "10 ** 5", "row": "sum([1 for k in range(step)])"}, [[6, 20], [20]], "steps"),
     ],
 )
-def test_too_large_is_refused(pack_with, changes, shapes, what):
+def test_too_large_never_passes(pack_with, changes, shapes, what):
     pack, case = pack_with(**changes), Case.of(shapes)
     row = simulate(pack, case)
-    assert row.status == "error" and f"{what} are over the simulator's limit" in row.reason
+    assert row.status == "error" or row.violations
+    assert f"{what} are over the simulator's limit" in (row.reason or row.details["warnings"][0])
 
 
 def test_a_huge_transfer_is_refused(pack_with):
