@@ -2,7 +2,7 @@
 
 The elements of a tile are followed backwards from the store, through whichever move last wrote each place, until
 they are offsets in the inputs. A place that this step does not write must hold what an earlier step needed, and
-that step is right by induction.
+that step is right by induction; or else what the first step left there.
 """
 
 from __future__ import annotations
@@ -53,8 +53,8 @@ class _Follower:
     A value that several instructions read is followed once, or a long computation would take exponential time.
     """
 
-    def __init__(self, run: AnyStep, at: int, sight: Sight) -> None:
-        self.run, self.at, self.sight = run, at, sight
+    def __init__(self, run: AnyStep, at: int, sight: Sight, in_first_step: bool = False) -> None:
+        self.run, self.at, self.sight, self.in_first_step = run, at, sight, in_first_step
         self._last_written, self._seems_from = cache(self._find_last_written), cache(self._guess_inputs)
 
     def _needs(self, what: str, guard: Guard, claim: Bool, at: int, effort: Effort = Effort.ALL) -> Obligation:
@@ -103,7 +103,8 @@ class _Follower:
         if at is None:
             always = partial(self._needs, f"each step writes `{place.name}` before it is read", guard, False, reader)
             kept = Later(partial(self._kept, guard, trail, origin, reader, read))
-            return AnyOf([always(Effort.GLANCE), kept, always()])
+            loaded_once = Later(partial(self._left_by_the_first_step, guard, trail, origin, reader))
+            return always() if self.in_first_step else AnyOf([always(Effort.GLANCE), loaded_once, kept, always()])
         move, when = self.run.moves[at], self.run.instructions[at].when
         runs, here = T.and_(*(test for test in when if test not in guard)), _joined(guard, when)
 
@@ -191,6 +192,24 @@ class _Follower:
             if all(test in guard for test in when):
                 break
         return inputs
+
+    def _left_by_the_first_step(self, guard: Guard, trail: Trail, origin: Origin, reader: int) -> Tree:
+        """Only the first step writes the slot, as with a table that is loaded once. A later one may read any part."""
+        run, place = self.run, trail.access.place
+        writers = list(self._writers(place, (), range(len(run.moves))))
+        at_one = (run.at(CORE, 1, T.and_(*run.instructions[at].when))[0] for at in writers)
+        if not isinstance(place, Slot) or any(runs is not False for runs in at_one):  # only a guess, to save time
+            return AnyOf([])
+        only_first = f"only the first step writes `{place.name}`"
+        is_later = T.and_(T.le(1, STEP), T.eq(place.copies, 1), *run.at(CORE, 0, *run.active))
+        first = _Follower(run.first, self.at, self.sight, in_first_step=True)
+        return AllOf(
+            [
+                *(self._needs(only_first, run.instructions[at].when, T.eq(STEP, 0), at) for at in writers),
+                self._needs("the first step came before, and used the same copy", guard, is_later, reader),
+                Later(partial(first._last_written, guard, trail, origin, len(run.moves), reader, guard)),
+            ]
+        )
 
     def _kept(self, guard: Guard, trail: Trail, origin: Origin, reader: int, read: Guard) -> Tree:
         """The step that last used this copy of the place read at least the same elements there, and left them."""

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from ..engine.obligations import Effort, Obligation, Setting, Use
 from ..evaluate.region import Region
 from ..evaluate.step import Step, evaluate_step, kernels_of
 from ..language.instructions import move_of
-from ..language.moves import Access
-from ..language.values import Tensor
+from ..language.moves import Access, Move
+from ..language.values import LongList, Tensor
 from ..symbolic import terms as T
 from ..symbolic.cases import Context
 from ..symbolic.expansion import Expansion
@@ -67,9 +70,27 @@ class AnyStep:
             self._boxes[target] = box
         return self._boxes[target]
 
+    @cached_property
+    def first(self) -> AnyStep:
+        """With the moves of this core's first step. Its obligations still speak of any step, which may read them."""
+        first, at_zero = copy(self), T.substitution({STEP: 0})
+        first.instructions = [replace(i, when=tuple(map(at_zero, i.when))) for i in self.instructions]
+        first.moves = [_rewritten(move, at_zero) for move in self.moves]
+        return first
+
     def at(self, core: Int, step: Int, *terms: Any) -> list[Any]:
         """The terms for another step. They mean something only under a guard that says that this step exists."""
         return list(map(T.substitution({CORE: core, STEP: step}), map(self.simplify, terms)))
+
+
+def _rewritten(part: Any, rewrite: Callable[[Any], Any]) -> Any:
+    """A move, or a part of one, with its terms rewritten. A place is the same in every step."""
+    if isinstance(part, LongList):
+        return LongList(rewrite(part.length), part.position, _rewritten(part.item, rewrite))
+    if isinstance(part, tuple):
+        items = [_rewritten(item, rewrite) for item in part]
+        return type(part)(*items) if isinstance(part, (Move, Access)) else tuple(items)
+    return rewrite(part) if isinstance(part, T.Term) else part
 
 
 def steps_of(region: Region, setting: Setting) -> Iterator[AnyStep]:

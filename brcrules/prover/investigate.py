@@ -30,6 +30,7 @@ SAMPLING = True
 _SIMULATED = 1 << 16
 _MOST_DOUBTS = 3  # a topic is given up once it is in doubt in this many domains
 _MOST_PLACES = 8
+_RANKS_ONCE_REFUTED = 2
 _CASES_WHEN_LATE = 600
 _GLANCES, _GLANCE_STEPS = 2, 1_500_000
 _SEARCH_STEPS = 8_000_000  # of the solver, for one search for an example
@@ -80,10 +81,11 @@ class _Investigation:
         self.found = Evidence()
 
     def run(self) -> Evidence:
-        found, count = self.found, len(self.subject.domains())
+        found, domains = self.found, self.subject.domains()
+        count = len(domains)
         if SAMPLING:
             self._sample()
-        self._stage("proving", self._prove, ((k, self._agenda()) for k in range(count)), count)
+        self._stage("proving", self._prove, ((k, self._agenda(d)) for k, d in enumerate(domains)), count)
         faults = [(claim, {t: e for t, e in found.broken.items() if t.claim == claim}) for claim in self.claims]
         faults = [fault for fault in faults if fault[1]]
         self._stage("shrinking", partial(self._shrink, min(1, 4 / max(1, len(faults)))), faults, len(faults))
@@ -121,7 +123,7 @@ class _Investigation:
                 if (work := work + seen.work) > WORK:
                     break
 
-    def _agenda(self) -> _Agenda:
+    def _agenda(self, domain: Domain) -> _Agenda:
         subject, found = self.subject, self.found
         refuted = any(topic.claim in self.claims for topic in found.broken)
         # What is in doubt can no longer be proved. It stays open for a few domains, for a counterexample,
@@ -131,10 +133,11 @@ class _Investigation:
             if count >= _MOST_DOUBTS or (refuted and (topic.part or subject.needs_simulation(topic.claim))):
                 closed.add(topic)
         provable = (claim for claim in self.claims if not any(subject.rests_on(claim, t) for t in found.failed))
+        # A kernel's claim that rests on a fault may have one of its own, which the lowest ranks mostly show.
         dragged_down = {
             claim
             for claim in filter(subject.needs_simulation, self.claims)
-            if any(subject.rests_on(claim, topic) for topic in found.broken)
+            if domain.rank > _RANKS_ONCE_REFUTED and any(subject.rests_on(claim, topic) for topic in found.broken)
         }
         refutable, unreached = frozenset(self.claims) - dragged_down, self.sought - found.witnesses.keys()
         return _Agenda(frozenset(provable), refutable, frozenset(closed), unreached, refuted)

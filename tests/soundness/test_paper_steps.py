@@ -38,7 +38,7 @@ def waiving(premise):
         yield
 
 
-@pytest.mark.parametrize(("name", "rank"), [("runs", 1), ("rows", 2)])
+@pytest.mark.parametrize(("name", "rank"), [("runs", 1), ("rows", 2), ("table", 2)])
 def test_the_packs_that_the_wrong_ones_extend_are_right(name, rank):
     assert verdicts(load(STEPS / "right" / f"{name}.brc"), rank) == {"proved"}
 
