@@ -34,6 +34,7 @@ _STEP_COST = 64  # a step counts as this many elements towards the size of a sim
 _QUICK = 1 << 16  # a simulation of this size takes no longer than a run with addresses alone
 # In steps of evaluation, simulating a step takes 16. One goes to 512 elements, or to the addresses of 16 steps.
 _WORK_OF_A_STEP, _ELEMENTS_IN_WORK, _STEPS_IN_WORK = 16, 512, 16
+_USUAL_TRANSFERS = 4  # in a step. A longer step is that much more work
 
 
 def claims_of(pack: Pack, kernels: bool = True) -> dict[str, str]:
@@ -159,9 +160,10 @@ class PackClaims(PackCases):
         return seen
 
     def _observe_kernel(self, example: Example, trace: Evaluation, seen: Seen, simulated: int) -> None:
-        elements, steps = max(1, bounds(trace.frame.out.numel)[1]), 0
+        elements, steps, transfers = max(1, bounds(trace.frame.out.numel)[1]), 0, _USUAL_TRANSFERS
         for place, step in probes(trace, example.step):
             _note_step(place, step, seen)
+            transfers = max(transfers, len(step.instructions or ()))
             if isinstance(step.cores, int) and isinstance(step.steps, int):
                 steps = max(steps, step.cores * step.steps)
         size = max(elements, steps * _STEP_COST)
@@ -172,7 +174,7 @@ class PackClaims(PackCases):
             return
         if (key := repr(example.case)) not in self._simulations:
             self._simulations[key] = simulate(self.pack, example.case)
-            seen.work += steps * _WORK_OF_A_STEP + elements // _ELEMENTS_IN_WORK
+            seen.work += (steps * _WORK_OF_A_STEP + elements // _ELEMENTS_IN_WORK) * transfers // _USUAL_TRANSFERS
         row = self._simulations[key]
         if "simulation" in row.details:  # the whole run has the last word on the kernel's properties
             seen.broken = {topic: how for topic, how in seen.broken.items() if topic.claim not in self.of_kernels}

@@ -64,12 +64,12 @@ class Points:
         return self._values[counters]
 
 
-def meeting(points: list[Point], test: Bool) -> list[Point]:
-    """Those at which a condition holds. If it cannot be evaluated, all of them."""
+def meeting(points: list[Point], test: Bool, or_all: bool = True) -> list[Point]:
+    """Those at which a condition holds. If it cannot be evaluated, all of them, or else none."""
     try:
         return list(compress(points, np.broadcast_to(_values_of(points).of(test), len(points)))) if points else []
     except (BrcError, KeyError):
-        return points
+        return points if or_all else []
 
 
 def _values_of(points: list[Point]) -> Values:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, cycle
 
 from ..engine.budget import Budget
 from ..engine.decide import Decider
@@ -24,6 +24,7 @@ from .subject import Domain, Example, Subject
 
 SMALL, LARGE = 1 << 20, 1 << 25  # a volume that is quick to simulate, and one that takes patience
 _POINTS, _MORE_POINTS = 160, 1200
+_FEW = 32
 _RARE_STEPS, _RARE_COPIES = 600_000, 8  # each copy gets values of its own for the core and the step
 
 
@@ -63,15 +64,23 @@ class Attempt:
     def _draw(self) -> Iterator[Point]:
         most = self.subject.most
         drawn = [*self.domain.draw(_POINTS // 2, min(most, SMALL)), *self.domain.draw(_POINTS // 2, most)]
-        drawn += self._more_that_get_through(drawn)
+        drawn += self.more_that_get_through(drawn, min(most, LARGE))
         return chain(drawn, self._in_rare_branches(drawn[0]) if drawn else ())
 
-    def _more_that_get_through(self, drawn: list[Point]) -> list[Point]:
+    def more_that_get_through(self, drawn: list[Point], most: int) -> list[Point]:
         """Where a subject refuses most cases, too few points would be left to say anything of the others."""
-        through = T.and_(*self.problem.setting.common)
+        setting = self.problem.setting
+        through = T.and_(*setting.common)
         if len(meeting(drawn, through)) >= len(drawn) // 3 or T.and_(through, not self.domain.empty) is False:
             return []
-        return meeting(list(self.domain.draw(_MORE_POINTS, min(self.subject.most, LARGE))), through)[:_POINTS]
+        more = list(self.domain.draw(_MORE_POINTS, most))
+        passed = meeting(more, through)
+        if 0 < len(passed) < _POINTS:
+            # Most are refused for a choice such as the dtype, so they borrow those from a point that passed.
+            choices = [unknown for unknown in passed[0] if not unknown.is_bool and unknown.hi - unknown.lo < _FEW]
+            mixed = [point | {x: other[x] for x in choices} for point, other in zip(more, cycle(passed))]
+            passed += meeting(mixed, T.and_(through, *setting.facts, T.le(self.domain.volume, most)), or_all=False)
+        return passed[:_POINTS]
 
     def _in_rare_branches(self, other: Point) -> Iterator[Point]:
         """`other` has values for the unknowns that the solver leaves out."""

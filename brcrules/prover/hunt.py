@@ -77,4 +77,6 @@ def _at_boundaries(attempt: Attempt, trials: Trials, doubts: Sequence[Doubt]) ->
 
 def sampled(attempt: Attempt, trials: Trials, most: int, work: int = WORK) -> Example | None:
     count, most = (_SIMULATED_SAMPLES, min(most, SMALL)) if trials.simulates else (_SAMPLES, most)
-    return trials.first(map(attempt.domain.example, attempt.domain.draw(count, most)), work=work)
+    drawn = list(attempt.domain.draw(count, most))
+    drawn += attempt.more_that_get_through(drawn, most)[:count]
+    return trials.first(map(attempt.domain.example, drawn), work=work)

@@ -194,9 +194,10 @@ class _Investigation:
         topic: Topic,
         failed: Obligation,
     ) -> bool:
-        """A kernel's claim has many arguments to try, so its first failures are looked into at once."""
+        """A kernel's claim has many arguments to try, so its first and its costliest failures are looked into."""
         glances[topic] += 1
-        if topic.claim in self.claims and self.subject.needs_simulation(topic.claim) and glances[topic] <= _GLANCES:
+        is_due = glances[topic] <= _GLANCES or (failed.effort is Effort.ALL and not budget.used_up)
+        if topic.claim in self.claims and self.subject.needs_simulation(topic.claim) and is_due:
             trials = Trials(self.subject, topic.claim)
             rare = attempt.rare_branches if glances[topic] == 1 else []
             if example := glance(attempt, trials, [*rare, failed.broken], budget):

@@ -34,7 +34,10 @@ def waiving(premise):
     def obligation(walk, given):
         return discharge(walk, given._replace(claim=True) if premise in given.id else given)
 
-    with patch.object(_Discharge, "obligation", obligation), patch("brcrules.prover.investigate._GLANCES", 0):
+    with (
+        patch.object(_Discharge, "obligation", obligation),
+        patch("brcrules.prover.investigate.glance", return_value=None),
+    ):
         yield
 
 
