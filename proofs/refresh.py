@@ -11,7 +11,10 @@ from brcrules.jobs import usable_cores
 def space_for(name):
     """A planted fault needs only a space that holds its counterexamples."""
     if name.startswith("faults/"):
-        return Space(inputs=2, rank=(1, 6 if name == "faults/no-rank-fallback" else 3))
+        return Space(
+            inputs=3 if name == "faults/skipped-load-overwritten" else 2,
+            rank=(1, 6 if name == "faults/no-rank-fallback" else 3),
+        )
     return Space(inputs=2) if name == "guide-reuse" else Space()
 
 

@@ -73,7 +73,10 @@ def reach(extents: Sequence[Int], strides: Sequence[Int]) -> Int:
     for extent, stride in zip(extents, strides):
         if isinstance(stride, T.Term) and stride.op == "ite" and stride.args[1] == 0:
             # A stride that may be 0 is as good as an extent that may be 1, and in that form the sum telescopes.
-            extent, stride = T.ite(stride.args[0], 1, extent), stride.args[2]
+            repeats, _, stride = stride.args
+            if isinstance(extent, T.Term) and extent.op == "ite" and repeats in T.conjuncts(extent.args[0]):
+                extent = extent.args[2]
+            extent = T.ite(repeats, 1, extent)
         result = T.add(result, T.mul(T.sub(extent, 1), stride))
     return result
 
