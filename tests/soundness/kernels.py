@@ -104,6 +104,11 @@ NDDMA = (
     "nddma(slots[x], x, start_in(x)@offset@, [n@extent@ for n in extents], [s@stride@ for s in strides_in(x)], "
     "[s@stride@ for s in strides(extents)], loops=LOOPS)"
 )
+# Wrong where `held` has two copies.
+LOADED_ONCE = (
+    "[copy_in(held[x], x, 0, x.numel@length@) if step@kept@ == 0 else skip, "
+    "gather(slots[x], x, [offset(x, unravel(at + i, out.dims))@offset@ for i in range(length)], held[x])]"
+)
 SCRATCH = [
     "[slot(32) for x in inputs if {B}]",
     "[slot(32 * x.size, copies=2) for x in inputs if x.numel == 1]",
@@ -167,8 +172,13 @@ def _by_tiles(rng, draft, equal):
     yield "    spare = slot(most * out.size@bytes@)"
     yield "    padded = slot(most * 32@bytes@)" if computes else "    result = slot(most * out.size@bytes@)"
     yield (FLAT_STEP if flat else BOX_STEP).strip("\n")
+    chance = rng.random()
+    if chance > 0.85:
+        yield f"    held = [slot(x.numel * x.size@bytes@, copies={copies}) for x in inputs]"
     yield "    @table(each=inputs)\n    def load(x):"
-    if rng.random() < 0.35:
+    if chance > 0.85:
+        yield f"        once = rule({LOADED_ONCE}, when=x.index == len(inputs) - 1)"
+    if chance < 0.35:
         # Wrong where the earlier tile was shorter, and where the copy has not been filled yet.
         since = rng.choice([copies, copies, 1])
         yield f"        kept = rule(skip, when=same_for_all(x) and step@kept@ >= {since})"
