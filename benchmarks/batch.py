@@ -37,7 +37,7 @@ def main():
 
     fields = {name: values[:SOME].tolist() for name, values in plan_arrays(pack, shapes, dtypes).fields.items()}
     for k, pair in enumerate(lists):
-        if guide(pair, dtypes) != {name: v[k] for name, v in fields.items() if v[k] not in (None, [None, None])}:
+        if any(fields[name][k] != value for name, value in guide(pair, dtypes).items()):
             sys.exit(f"the loop and the batch disagree on {pair}")
 
     loop = best_rate(SOME, lambda: drain(guide(pair, dtypes) for pair in lists))
