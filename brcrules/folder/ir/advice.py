@@ -27,7 +27,7 @@ class Questions:
 
     def __init__(self, facts: Iterable[Bool], solver: Solver, draw: Callable[[], Iterable[Point]]) -> None:
         self.decider, self.points = Decider(Setting(tuple(facts)), solver), Points(draw, Naming())
-        self.answers: dict[tuple[Trail, Bool], bool] = {}
+        self.answers: dict[tuple[tuple[Bool, ...], Bool], bool] = {}
 
 
 class Advice:
@@ -61,28 +61,33 @@ class Advice:
     def _own(self) -> Questions:
         return Questions(self.inputs.facts, self.solver, partial(self.inputs.draw, _SAMPLES * self.sampling, 1 << 62))
 
-    def _asked(self, conditions: Iterable[Bool]) -> Questions:
-        of_shapes = self.inputs.looks_at_shapes(bits_of(conditions))
-        self.asked_of_shapes += of_shapes
-        return self._own if of_shapes else self._general
+    def _is_of_shapes(self, *conditions: Bool) -> bool:
+        return self.inputs.looks_at_shapes(bits_of(conditions))
+
+    def _asked(self, conditions: Iterable[Bool]) -> Questions | None:
+        if not self._is_of_shapes(*conditions):
+            return self._general
+        self.asked_of_shapes += self.thorough
+        return self._own if self.thorough else None
 
     def reaches(self, trail: Trail) -> bool:
         hypotheses = (*trail.guard, *trail.given)
         asked = self._asked(hypotheses)
-        return (self.thorough or asked is self._general) and asked.points.where(hypotheses) is not None
+        return asked is not None and asked.points.where(hypotheses) is not None
 
     def shows(self, trail: Trail, claim: Bool) -> bool:
         hypotheses = (*trail.guard, *trail.given)
-        asked = self._asked((claim, *hypotheses))
-        if not self.thorough and asked is not self._general:
+        if not self.thorough and claim is not False:  # what holds with fewer hypotheses holds with them all
+            hypotheses = tuple(test for test in hypotheses if not self._is_of_shapes(test))
+        if (asked := self._asked((claim, *hypotheses))) is None:
             return False
-        if (trail, claim) not in asked.answers:
+        if (key := (hypotheses, claim)) not in asked.answers:
             if self._budget.used_up or time.process_time() > self.deadline:
                 return False
             asked.decider.budget = Budget(_STEPS, self._budget)
             try:
                 possible = asked.points.where([T.not_(claim), *hypotheses]) is None
-                asked.answers[trail, claim] = possible and asked.decider.proves(hypotheses, claim, Effort.FAIR)
+                asked.answers[key] = possible and asked.decider.proves(hypotheses, claim, Effort.FAIR)
             except RecursionError:
-                asked.answers[trail, claim] = False
-        return asked.answers[trail, claim]
+                asked.answers[key] = False
+        return asked.answers[key]

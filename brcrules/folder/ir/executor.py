@@ -27,7 +27,7 @@ from .summaries import Summaries
 from .translate import Translation
 from .values import UNSET, NeedsFork, NotModelled, PathEnds
 
-_CLOCK_EVERY = 64  # segments
+_CLOCK_EVERY = 512  # segments
 _SECOND_TRY = 12  # the turn at which any loop that is still going is tried as a search
 _Work = tuple[State, list[Any], int, int]  # a thread, its segment, and how many of that segment's steps are done
 

@@ -77,6 +77,8 @@ class Normaliser:
             new = integers.equal(*ordered)
         elif op in ("min", "max"):
             new = T.BUILD[op](*sorted(args, key=_age, reverse=True))
+        elif op == "div" and T.bounds(args[1])[0] >= 0:  # a wrap that is gone may have hidden a rounded-up division
+            new = integers.quotient(*args)
         else:
             new = term if tuple(args) == term.args else T.BUILD[op](*args)
         if type(new) is not Term:
@@ -97,6 +99,8 @@ class Normaliser:
             return moved.args[0]  # what is left of a signed wrap
         if new.op == "mul":
             return self._product(new)
+        if new.op in ("div", "cdiv") and (rest := _cancelled(*new.args)) is not None:
+            return self._product(rest)
         is_of_one = new.op == "ite" and (test := new.args[0]).op == "eq" and test.args[1] == 1
         if is_of_one and self._product(T.mul(new.args[1], test.args[0])) is new.args[2]:
             return new.args[2]  # a product that skips a factor of 1
@@ -133,6 +137,18 @@ class Normaliser:
 def _trail(comparisons: Hypotheses) -> Trail:
     """The ranges that follow from them, as the executor works them out."""
     return Trail().taking(T.and_(*comparisons))
+
+
+def _cancelled(dividend: Any, divisor: Any) -> Any:
+    """The quotient, if the divisor is positive and its factors are among the dividend's."""
+    if type(divisor) is not Term or divisor.lo < 1:
+        return None
+    rest = list(T.factors(dividend))
+    for factor in T.factors(divisor):
+        if factor not in rest:
+            return None
+        rest.remove(factor)
+    return T.product(rest)
 
 
 def _age(x: Any) -> int:
