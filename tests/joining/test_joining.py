@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -188,7 +189,7 @@ def test_conform_needs_no_glue(hosts, pack):
 def test_a_lifted_pack_is_its_folder(hosts, pack, which):
     options = {"rank": (0, 3), "params": {"which": which}}
     text = lift(hosts[1], **options)
-    assert "# in C++: coreNum" in text and "cdiv(total, coreNum)" in text
+    assert "# in C++: coreNum" in text and re.search(r"cdiv\(total\w*, coreNum\)", text)
     report = diff(pack(text), hosts[1], cache=False, **options)
     assert report.ok and report.not_compared == ("scale",)
 
