@@ -16,7 +16,9 @@ from .options import Settings, space_options
 
 @click.command("lift")
 @click.argument("path", metavar="FOLDER")
-@click.option("--out", "--output", "-o", "output", metavar="FILE", help="Write the pack here, if there is no such file yet.")
+@click.option(
+    "--out", "--output", "-o", "output", metavar="FILE", help="Write the pack here, if there is no such file yet."
+)
 @space_options
 @folder_options(space=True)
 @click.option(

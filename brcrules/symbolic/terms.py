@@ -438,7 +438,7 @@ class Rewriter:
             term = stack[-1]
             operands = term.args
             if term.op == "search" and term not in done and (inside := self._inside_search(operands[1])) is not self:
-                result = search(self(operands[0]), operands[1], inside(operands[2]))
+                result: Any = search(self(operands[0]), operands[1], inside(operands[2]))
                 done[stack.pop()] = self._again.get(result, result)
                 continue
             if term.op == "ite":  # its test comes first, so that a branch which is not taken is left alone

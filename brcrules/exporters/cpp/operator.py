@@ -68,7 +68,8 @@ class OperatorHost:
         )
         fitting = [name for name, (least, most) in WIDTHS.items() if least <= low and high <= most]
         width = widths[0] if len(set(widths)) == 1 else min(fitting, key=lambda name: int(name[1:]))
-        kind, extents, counted = K.join(*(self.tiler.values[node.key].kind for node in nodes)), [], False
+        kind, counted = K.join(*(self.tiler.values[node.key].kind for node in nodes)), False
+        extents: list[int] = []
         while kind.item:
             if not kind.per and extents:
                 raise BrcError(f"`{field}` holds lists of varying length, which the kernel's struct cannot; pad them")

@@ -106,7 +106,7 @@ def result(s: State, value: Int, ideal: Int, bits: int, *operands: Any) -> Any:
     return Wrapped(value, max(-_HUGE, min(ideal, _HUGE)), site)
 
 
-def _both(operation: Callable[[Int, Int], Int], a: tuple[Int, Int], b: tuple[Int, Int]) -> tuple[Int, Int]:
+def _both(operation: Callable[[Any, Any], Int], a: tuple[Int, Int], b: tuple[Int, Int]) -> tuple[Int, Int]:
     value = operation(a[0], b[0])
     return value, value if a[0] is a[1] and b[0] is b[1] else operation(a[1], b[1])
 

@@ -136,7 +136,7 @@ class State:
         unknown = T.stand_in(f"<unset {len(self.run.unset)}>", 0, (1 << 64) - 1, None)
         self.run.unset.append(unknown)
         self.run.assumptions.add(f"what {self.place} reads before it is set is some number; no plan depends on which")
-        return T.ite(value.defined, value.value, unknown) if is_partial else unknown  # type: ignore[no-any-return]
+        return T.ite(value.defined, value.value, unknown) if is_partial else unknown
 
     def _need(self, defined: Bool, missing: Missing) -> None:
         if not missing.reason:

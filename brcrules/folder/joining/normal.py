@@ -72,6 +72,7 @@ class Normaliser:
 
     def _plain(self, term: Term, args: list[Any]) -> Any:
         op = term.op
+        new: Any
         if op == "eq" and type(args[0]) is Term and not args[0].is_bool:
             ordered = sorted(args, key=_age, reverse=True)
             new = integers.equal(*ordered)
@@ -193,4 +194,4 @@ def _size_test(roots: Iterable[Any], inputs: Inputs) -> Term | None:
     if not found:
         return None
     # Where the size is one of a few, what chooses it comes first. Then both sides compare with the same constant.
-    return next((term.args[0] for term in T.walk(limits) if term.op == "ite"), found[min(found)])  # type: ignore[no-any-return]
+    return next((term.args[0] for term in T.walk(limits) if term.op == "ite"), found[min(found)])

@@ -153,7 +153,9 @@ def outcome_of_pack(trace: Evaluation, broadcasts: Bool, inputs: Inputs) -> Outc
 
 
 def outcome_of_host(followed: Followed) -> Outcome:
-    run, failures, gaps = followed.run, [], []
+    run = followed.run
+    failures: list[Failure] = []
+    gaps: list[Failure] = []
     for demand in (demand for demand in followed.demands if demand.fatal):
         undefined = demand.topic.claim not in ("no_division_by_zero", NO_CRASH)
         broken = at_some_turn(demand.broken, run.turns)

@@ -19,7 +19,7 @@ from ...symbolic.terms import Int, Term
 from ..calls import COMBINATION
 from .readings import Reading
 
-_EXTENT = T.var("<an extent>", 0, 1 << 62)
+_EXTENT: Any = T.var("<an extent>", 0, 1 << 62)
 
 
 @dataclass(eq=False)

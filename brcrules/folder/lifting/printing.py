@@ -124,7 +124,7 @@ class Printer:
             before = [tuple((earlier, op == "and") for earlier in args[:k]) for k in range(len(args))]
             return level, f" {op} ".join(self.text(arg, guards + more, level) for arg, more in zip(args, before))
         if op == "ite":
-            return self._choice(*args, guards)
+            return self._choice(args[0], args[1], args[2], guards)
         if op in ("all", "any"):
             return _ATOM, f"{op}({self.text(args[2], guards, _OR)} for {args[1].text} in {self.text(args[0])})"
         if op == "search":

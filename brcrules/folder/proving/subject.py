@@ -112,7 +112,8 @@ class HostSubject:
         return self._key(region.chip.platform.chip, region.dtypes, region.inputs.shapes, region.empty)
 
     def _follow_rank(self, same_rank: list[HostRegion], needs_patterns: Callable[[HostRegion], bool]) -> None:
-        rank, runs = same_rank[0].rank, {}
+        rank = same_rank[0].rank
+        runs: dict[HostRegion, Run] = {}
         wholly = {region: needs_patterns(region) for region in same_rank}
         for region in same_rank if self.by_pattern is None or rank < self.by_pattern else ():
             may_be_cut = rank > 1 and self.space.broadcast and not self._given_up
