@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from ..chips import CORES, FITS_CHIP, UB, Chip, largest_chip
 from ..language.graph import UB_BYTES
-from ..language.instructions import BLOCK, LIMITS, Requirement, limit_requirements
+from ..language.instructions import Requirement, limit_requirements
 from ..language.pack import Kernel, Pack
 from ..language.trace import Claim
+from ..language.transfers import TRANSFERS
 from ..language.values import Instruction, Value, as_int
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool, Int, Term
@@ -80,17 +81,7 @@ def _needed_for_cores(pack: Pack, kernel: Kernel) -> list[str]:
 
 def chip_requirements(i: Instruction, chip: Chip | None) -> Iterator[Requirement]:
     """That the chip has this instruction. With no chip named, a kernel may use all that the 950 has."""
-    if chip is None:
-        return
-    if i.op == "nddma" and "NDDMA" in chip.lacks:
-        yield Requirement(LIMITS, False, f"the chip {chip.name} has no NDDMA")
-    elif i.op == "broadcast" and "Broadcast" in chip.lacks:
-        yield Requirement(LIMITS, False, f"the chip {chip.name} has no Broadcast")
-    elif i.op == "broadcast" and len(i.extents) > chip.broadcast_axes:
-        yield Requirement(LIMITS, False, f"a Broadcast on the chip {chip.name} has at most {chip.broadcast_axes} axes")
-    elif i.op in ("copy_in", "copy_out", "store") and "DataCopyPad" in chip.lacks:
-        whole = T.and_(*(T.eq(T.mod(T.mul(n, i.tensor.size), BLOCK), 0) for n in (i.length, i.gm_gap)))
-        yield Requirement(LIMITS, whole, f"the chip {chip.name} has no DataCopyPad, so it copies whole 32-byte blocks")
+    return iter(TRANSFERS[i.op].needs_of_chip(i, chip) if chip else ())
 
 
 def instruction_requirements(i: Instruction, step: Step) -> Iterator[Requirement]:

@@ -55,6 +55,9 @@ class Fault:
     details: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
 
+LOCAL_MEMORY = "launch.localMemory"  # in the plan of a host that sets it
+
+
 @dataclass(frozen=True)
 class Tiling:
     """`planned`; `rejected` by the host, with its `reason`; or ended by a `fault`. Any of them may have faults."""
@@ -69,6 +72,7 @@ class Tiling:
     data: bytes = b""
     layout: Layout = Layout()
     faults: tuple[Fault, ...] = ()
+    extras: Mapping[str, int] = field(default_factory=dict, hash=False)  # the parts of a launch that few hosts set
 
     @property
     def struct(self) -> str:
@@ -81,7 +85,13 @@ class Tiling:
     @property
     def plan(self) -> dict[str, Any]:
         """The fields, and the launch. Where the struct has a field of the same name, the launch's value wins."""
-        return {**self.fields, "blockDim": self.block_dim, "tilingKey": self.key, "workspace": self.workspace}
+        launch = {"blockDim": self.block_dim, "tilingKey": self.key, "workspace": self.workspace}
+        return {**self.fields, **self.extras, **launch}
+
+
+def further_workspace(k: int) -> str:
+    """The plan's name for a workspace after the first."""
+    return f"launch.workspace{k}"
 
 
 def refusals(tilings: Iterable[Tiling]) -> dict[str, Case]:

@@ -16,7 +16,7 @@ from ..case import Case
 from ..chips import CORES, UB
 from ..dtypes import SIZES
 from ..errors import BrcError
-from ..evaluate.row import plan
+from ..evaluate.row import Row, plan
 from ..language.pack import Pack, load
 from .calls import Call, Fault, Tiling
 from .code import OperatorCode
@@ -35,10 +35,18 @@ class Condition:
     pack: Pack
     reads: Mapping[str, str]
 
+    def _row(self, call: Call, values: Mapping[str, int]) -> Row:
+        dtypes = tuple(dtype if dtype in SIZES else "uint8" for dtype in call.dtypes.inputs)
+        return plan(self.pack, Case(call.shapes, dtypes, {param: values[what] for param, what in self.reads.items()}))
+
+    def is_false(self, call: Call, values: Mapping[str, int]) -> bool:
+        """Not so where it cannot be evaluated."""
+        row = self._row(call, values)
+        return row.status == "planned" and bool(row.violations)
+
     def broken(self, call: Call, values: Mapping[str, int]) -> str:
         """Why it does not hold, or nothing."""
-        dtypes = tuple(dtype if dtype in SIZES else "uint8" for dtype in call.dtypes.inputs)
-        row = plan(self.pack, Case(call.shapes, dtypes, {param: values[what] for param, what in self.reads.items()}))
+        row = self._row(call, values)
         if row.status != "planned":
             return f"`{self.text}` cannot be evaluated: {_bare(row.reason)}"
         if not row.violations:
@@ -110,7 +118,7 @@ def broken_preconditions(code: OperatorCode, call: Call) -> tuple[str, ...]:
     settings = code.folder.settings
     values = call_values(code, call) if settings.preconditions else {}
     stated = (condition(name, text, tuple(values), settings.file) for name, text in settings.preconditions.items())
-    return tuple(one.name for one in stated if one.broken(call, values))
+    return tuple(one.name for one in stated if one.is_false(call, values))
 
 
 def broken_invariants(code: OperatorCode, tiling: Tiling) -> tuple[Fault, ...]:

@@ -14,6 +14,7 @@ import numpy as np
 
 from ..chips import FITS_CHIP
 from ..errors import BrcError
+from .calls import LOCAL_MEMORY, further_workspace
 from .calls import Call as Call
 from .calls import Fault as Fault
 from .calls import Tiling as Tiling
@@ -137,13 +138,16 @@ class Host:
             said = f": {text}" if logged else ""
             said += f" ({self._place(place)})" if is_users(place.partition(" ")[2]) else ""
             return Tiling(call, "rejected", f"{_REFUSERS[stage]} refuses it{said}")
-        key, blocks, _, workspace, noted, data, *outputs = line.split()[1:]
+        key, blocks, _, sizes, noted, data, *outputs = line.split()[1:]
         shapes = tuple(tuple(map(int, filter(None, word[1:].split(",")))) for word in outputs)
         if any(extent < 0 for shape in shapes for extent in shape):
             return Tiling(call, "rejected", "InferShape leaves the shape of an output unknown")
         sent = bytes.fromhex(data[1:])
         layout = self.layouts.of(int(noted), len(sent))
-        return Tiling(call, "planned", "", shapes, int(key), int(blocks), int(workspace), sent, layout)
+        local_memory, workspace, *further = sizes.split(",")
+        extras = {LOCAL_MEMORY: int(local_memory)} if local_memory else {}
+        extras |= {further_workspace(k): int(size) for k, size in enumerate(further, 1)}
+        return Tiling(call, "planned", "", shapes, int(key), int(blocks), int(workspace), sent, layout, extras=extras)
 
     def _undefined(self, first: Tiling, second: Tiling) -> tuple[Fault, ...]:
         """Two runs of one call gave different answers. Padding between fields does not count."""

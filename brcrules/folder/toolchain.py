@@ -115,11 +115,18 @@ def _dependencies(rule: Path) -> list[str]:
     return [re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in words]
 
 
+def _with_rivals(inputs: Sequence[str], flags: Sequence[str]) -> list[str]:
+    """The files, and every path at which a new file could be found in place of one of them."""
+    searched = {flag[2:] for flag in flags if flag.startswith("-I")} | set(map(os.path.dirname, inputs))
+    names = {path[len(top) + 1 :] for path in inputs for top in searched if path.startswith(f"{top}/")}
+    return sorted({*inputs, *(f"{top}/{name}" for top in searched for name in names)})
+
+
 def compiled(
     source: Path, flags: Sequence[str], suffix: str, folder: Folder | None, command: Sequence[str] = ()
 ) -> Path:
     """What the compiler makes of one source. `command` starts another compiler than the system's."""
-    # A new file can hide a header that was found further down the search path.
+    # A header may be asked for with __has_include, and is then listed nowhere while it is missing.
     names = (
         sorted(path for top in ("op_host", "op_kernel") for path in (folder.root / top).rglob("*")) if folder else []
     )
@@ -135,9 +142,9 @@ def compiled(
             _run_compiler(
                 [*flags, "-MMD", "-MT", "it", "-MF", draft / "rule", "-c", source, "-o", draft / "it"], folder, command
             )
-            inputs = _dependencies(draft / "rule")
+            inputs = _with_rivals(_dependencies(draft / "rule"), flags)
             content = content_hash(inputs)
-            if any(os.path.exists(path) and os.stat(path).st_ctime_ns > began for path in inputs):
+            if any(os.path.isfile(path) and os.stat(path).st_ctime_ns > began for path in inputs):
                 content = secrets.token_hex()  # it was edited meanwhile, so nothing may find this result again
             result = cache_folder() / f"{_key(recipe, content)}{suffix}"
             os.replace(draft / "it", result)

@@ -17,7 +17,6 @@ def strides_of(dims: Sequence[Int]) -> tuple[Int, ...]:
     return tuple(T.product(dims[k + 1 :]) for k in range(len(dims)))
 
 
-OUT = -1  # the index of `out`
 COMPUTED = -2  # that of no tensor, but of values in UB, of which only the dtype is said. Declared tensors come below
 
 

@@ -16,7 +16,8 @@ NAMES = re.findall(r"\w+", SOURCE.partition("(Given) = {")[2].partition("}")[0])
 LOOPS = ("LateInALoop", "StepChangesLate", "FlagInALoop", "ArrayInALoop", "NeverEnds")
 # What is not modelled, what may run out of time, and what a native run cannot confirm.
 UNDECIDED = ("TextLength", "StreamLength", "PrintedLength", "ComparedText", "Catches", "Popcount", "BitField", *LOOPS)
-UNDECIDED += ("PastAMember", "CopiesPastAMember")
+UNDECIDED += ("PastAMember", "CopiesPastAMember", "BeforeAMember", "PastAnArrayOfStructs")
+UNDECIDED += ("PrintsPastABuffer", "PrintsWithTooMuchRoom", "PrintedDigit")
 
 
 @pytest.fixture(scope="module")

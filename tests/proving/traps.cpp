@@ -178,11 +178,75 @@ static void UnsetMember(Given g)
 
 static void WrapsInAMinimum(Given g) { g.data.value = std::min<uint32_t>(g.n == 7654321 ? g.n << 32 : 9, 5); }
 
+static void BeforeAMember(Given g)
+{
+    uint32_t* cells = g.data.cells;
+    cells[g.n == 7654321 ? -1 : 0] = 1;
+}
+
+static void PastAnArrayOfStructs(Given g)
+{
+    struct Row {
+        uint32_t start, length;
+    };
+    struct {
+        Row rows[2];
+        Row next;
+    } table{};
+    Row* rows = table.rows;
+    rows[g.n == 7654321 ? 2 : 0].length = 1;
+}
+
+static void NarrowsOnOneArm(Given g)
+{
+    const int64_t wide = g.n == 7654321 ? 65536 : 1024;
+    const uint16_t tile = wide;
+    if (g.n == 7654321) g.data.after = tile;
+}
+
+static void NegativeOnOneArm(Given g)
+{
+    int32_t rest = 3;
+    if (g.n == 7654321) rest -= 5;
+    if (g.n == 7654321) g.data.after = rest;
+}
+
+static void LargeLiteral(Given g)
+{
+    if (g.n == 1294967301) g.data.after = static_cast<uint32_t>(g.n) + 3000000000U;
+}
+
+static void LargeConstants(Given g)
+{
+    uint32_t first = 3000000000U, second = 2000000000U;
+    if (g.n == 7654321) g.data.after = first + second;
+}
+
+static void PrintsPastABuffer(Given g)
+{
+    char name[4];
+    if (g.n == 7654321) sprintf(name, "%lu", g.n);
+}
+
+static void PrintsWithTooMuchRoom(Given g)
+{
+    char name[4];
+    if (g.n == 7654321) snprintf(name, 8, "%lu", g.n);
+}
+
+static void PrintedDigit(Given g)
+{
+    char text[32] = {};
+    snprintf(text, sizeof text, "%lu", g.n);
+    FailIf(text[6] == '1' && g.n == 7654321, g);
+}
+
 static void (*const TILERS[])(Given) = {
     TextLength, StreamLength, PrintedLength, ComparedText, Union, BitField, FloatRounds, NegativeRemainder,
     ArithmeticShift, MixedSigns, LateInALoop, StepChangesLate, FlagInALoop, ArrayInALoop, NeverEnds, Aliases, Destructor,
     Catches, FallsThrough, OneAxisOnly, EmptyAndLong, Wide, Popcount, Sorted, PastAMember, CopiesPastAMember,
-    AfterGrowing, UnsetMember, WrapsInAMinimum};
+    AfterGrowing, UnsetMember, WrapsInAMinimum, BeforeAMember, PastAnArrayOfStructs, NarrowsOnOneArm, NegativeOnOneArm,
+    LargeLiteral, LargeConstants, PrintsPastABuffer, PrintsWithTooMuchRoom, PrintedDigit};
 
 static ge::graphStatus Tiling(gert::TilingContext* context)
 {

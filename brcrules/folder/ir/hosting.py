@@ -15,6 +15,7 @@ from ...engine.solver import Solver
 from ...errors import BrcError
 from ...symbolic import terms as T
 from ...symbolic.terms import Int
+from ..calls import LOCAL_MEMORY, further_workspace
 from ..definition import DTYPE_CODES, Combination
 from ..diagnostics import CompileError
 from ..host import PACKED, Host, value_bytes
@@ -245,8 +246,11 @@ class SymbolicHost:
         is_const = debug.node(debug.node(variable)["type"]).get("tag") == "DW_TAG_const_type"
         return debug.node(variable).get("name", "") if debug.owner(variable) == USER and not is_const else ""
 
+    def _number(self, s: State, function: str) -> Int:
+        return integers.read(s, self._call(s, function), 64, False)[0]
+
     def _layout(self, s: State) -> Layout:
-        layouts, size = self.host.layouts, integers.read(s, self._call(s, "brc_tiling_size"), 64, False)[0]
+        layouts, size = self.host.layouts, self._number(s, "brc_tiling_size")
         noted = s.present(self._call(s, "brc_tiling_struct"))
         source = self._executor.linked.function(noted[0]) if noted else None
         if source is None:
@@ -261,10 +265,19 @@ class SymbolicHost:
 
     def _fields(self, s: State) -> Iterator[tuple[str, Int | _Bits | None]]:
         key, start = self._call(s, "brc_tiling_data")
-        for field in self._layout(s).fields:
+        layout, most = self._layout(s), T.bounds(self._number(s, "brc_tiling_size"))[1]
+        cells = (s.memory.get(key) or s.initial(key)).cells
+        if any(layout.size <= at - start < most and cell[1] != 0 for at, cell in cells.items()):
+            raise NotModelled("tiling data that lies in no known struct, such as that of GetTilingData<T>(),")
+        for field in layout.fields:
             for k, index in enumerate(itertools.product(*map(range, field.extents))):
                 name = field.name + "".join(f"[{position}]" for position in index)
                 yield name, self._field(s, name, (key, start + field.offset + k * field.size), field.size, field.kind)
+        if s.constant(self._number(s, "brc_sets_local_memory"), "a choice to set the local memory"):
+            yield LOCAL_MEMORY, self._field(s, LOCAL_MEMORY, self._call(s, "brc_local_memory"), 4, "uint")
+        key, start = self._call(s, "brc_workspace")
+        for k in range(1, s.constant(T.maximum(self._number(s, "brc_workspace_count"), 1), "a number of workspaces")):
+            yield further_workspace(k), self._field(s, further_workspace(k), (key, start + 8 * k), 8, "uint")
         for name, (function, size) in _LAUNCH.items():
             yield name, self._field(s, name, self._call(s, function), size, "uint")
 

@@ -59,7 +59,7 @@ def number(s: State, value: Any) -> Any:
     if type(value) is Either:
         return s.present(as_number(value))
     if type(value) is Wrapped:
-        actual, ideal = s.present(value.value), s.present(value.ideal)
+        actual, ideal = pair(s.present(value.value))[0], pair(s.present(value.ideal))[0]
         return actual if actual is ideal and type(actual) is Term else Wrapped(actual, ideal, value.site)
     if type(value) is Packed:
         parts = (T.mul(read(s, part, size * 8, False)[0], 1 << 8 * at) for at, size, part in value.cells)
@@ -111,14 +111,29 @@ def _both(operation: Callable[[Any, Any], Int], a: tuple[Int, Int], b: tuple[Int
     return value, value if a[0] is a[1] and b[0] is b[1] else operation(a[1], b[1])
 
 
+def least_negative(bits: int) -> int:
+    """In unsigned arithmetic, a literal from this to -1 is a step back, as in `--x`. One below it is a large number."""
+    return -(1 << max(bits - 8, 0))
+
+
+def _unsigned_operand(s: State, value: Any, bits: int) -> tuple[Int, Int]:
+    value = s.present(value)
+    if type(value) is Either:
+        arms = zip(_unsigned_operand(s, value.then, bits), _unsigned_operand(s, value.otherwise, bits))
+        actual, ideal = (choose(value.test, *arm) for arm in arms)
+        return actual, ideal
+    is_large = type(value) is int and value < least_negative(bits)
+    return read(s, value, bits, False) if is_large else pair(number(s, value))
+
+
 def arithmetic(s: State, op: str, a: Any, b: Any, bits: int, is_signed: bool) -> Any:
     """add, sub or mul. The compiler marks the signed ones, whose overflow is undefined."""
     if not is_signed:
         if type(a) is tuple or type(b) is tuple:
             return _address_arithmetic(s, op, a, b)
         from_the_top = op == "sub" and type(a) is int and a < 0  # as in UINT32_MAX - x
-        left = read(s, a, bits, False) if from_the_top else pair(number(s, a))
-        value, ideal = map(s.run.inputs.whole, _both(_RING[op], left, pair(number(s, b))))
+        left = read(s, a, bits, False) if from_the_top else _unsigned_operand(s, a, bits)
+        value, ideal = map(s.run.inputs.whole, _both(_RING[op], left, _unsigned_operand(s, b, bits)))
         return result(s, value, ideal, bits, a, b)
     left, right = read(s, a, bits, True), read(s, b, bits, True)
     value, ideal = map(s.run.inputs.whole, _both(_RING[op], left, right))

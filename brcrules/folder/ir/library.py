@@ -161,9 +161,18 @@ def _holds_unknown_text(s: State, value: Any, depth: int) -> bool:
     return any(_holds_unknown_text(s, cell[1], depth - 1) for at, cell in block.cells.items() if at >= start)
 
 
-def _format_into(s: State, buffer: Any, *_: Any) -> Missing:
-    memory.store(s, buffer, _BYTE, TEXT)
+def _format_into(s: State, buffer: Any, room: Any, *_: Any) -> Missing:
+    """snprintf. The text's length is not modelled, so all of the room that it is given must be there."""
+    if size := _length(s, room):
+        _, block, offset = memory.locate(s, buffer, 1)
+        if not s.shows(T.le(T.add(offset, size), block.size)):
+            raise NotModelled("`snprintf` with more room than its buffer has")
+        memory.fill(s, buffer, TEXT, size)
     return TEXT
+
+
+def _format_unbounded(s: State, *_: Any) -> None:
+    raise NotModelled("`sprintf`, which unlike `snprintf` may write past its buffer,")
 
 
 def type_information(name: str) -> memory.Block:
@@ -186,7 +195,8 @@ _NAMED: dict[str, Model] = {
     **dict.fromkeys(("_ZdlPvSt11align_val_t", "_ZdaPvSt11align_val_t"), _free),
     **dict.fromkeys(("memcpy", "memmove", "llvm.memcpy", "llvm.memmove"), _copy),
     **dict.fromkeys(("memset", "llvm.memset"), _fill),
-    **dict.fromkeys(("sprintf", "snprintf", "vsnprintf"), _format_into),
+    **dict.fromkeys(("snprintf", "vsnprintf"), _format_into),
+    "sprintf": _format_unbounded,
     **dict.fromkeys(("llvm.expect", "llvm.threadlocal", "llvm.launder"), lambda s, value, *_: value),
     **dict.fromkeys(("abort", "__assert_fail", "_ZSt9terminatev"), partial(_stop, "no_crash", "the tiler aborts")),
     "llvm.trap": partial(_stop, "indices_in_range", "a container is used outside its items"),

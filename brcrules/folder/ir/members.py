@@ -8,7 +8,7 @@ from ...symbolic import terms as T
 from . import integers
 from .state import State
 
-_SAYS = "a pointer into an array is used past its end, where the next member of the struct lies"
+_SAYS = "a pointer into an array is used outside it, where another member of the struct lies"
 
 
 def note(size: int, s: State, pointer: Any) -> None:
@@ -24,7 +24,7 @@ def check_item(size: int, s: State, base: Any, item: Any) -> None:
         s.touch(base[0], 0, 0)
         for start, length in s.run.arrays.get(base[0], {}).items():
             if start <= base[1] < start + length:
-                s.require("indices_in_range", T.le(T.add(item[1], size), start + length), _SAYS)
+                s.require("indices_in_range", T.within(item[1], start, start + length - size), _SAYS)
 
 
 def check_length(size: int, s: State, length: Any, *room: Any) -> None:

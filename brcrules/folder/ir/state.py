@@ -11,7 +11,7 @@ from ...symbolic.terms import Bool, Int, Term
 from .debug import Site
 from .run import Check, Gap, Place, Run
 from .trail import Trail
-from .values import UNSET, Either, Missing, NeedsFork, NotModelled, Partial, PathEnds
+from .values import UNSET, Either, Missing, NeedsFork, NotModelled, Partial, PathEnds, computed
 
 _NOWHERE = Place("op_host", 0)
 _MOST_VALUES = 256  # that a path is forked into, where an instruction needs a constant
@@ -110,12 +110,9 @@ class State:
             kind = type(value)
             if kind is Term:
                 if value.values and not value.is_bool and 0 <= (span := self.trail.range(value))[0] == span[1]:
-                    return span[0]  # such as a size that only a mode decides, in the code for one mode
-                return (
-                    self.trail.settled(self.run.inputs.axes.plain(value))
-                    if value.op in ("ite", "min", "max")
-                    else value
-                )
+                    return computed(span[0])  # such as a size that only a mode decides, in the code for one mode
+                is_choice = value.op in ("ite", "min", "max")
+                return computed(self.trail.settled(self.run.inputs.axes.plain(value))) if is_choice else value
             if kind is Either and (truth := self.trail.truth(value.test)) is not None:
                 value = value.then if truth else value.otherwise
             elif self.run.unset is not None and (any_number := self._if_never_set(value)) is not None:

@@ -56,7 +56,8 @@ def binary(op: str, to: int, a: int, b: int, bits: int, is_signed: bool, site: S
     """The standard library's own wraps, as in a hash, are meant, so there a constant keeps no ideal value."""
     half = 1 << bits - 1
     quick = _QUICK.get(op) or _DIVISIONS.get(op)
-    least = 1 if op in _DIVISIONS else -half
+    is_unsigned_ring = op in integers.SIGNS and not is_signed and not system
+    least = 1 if op in _DIVISIONS else integers.least_negative(bits) if is_unsigned_ring else -half
     lowest = -half if op in ("and", "or", "xor") or system else 0
 
     def step(s: State, r: list[Any]) -> None:

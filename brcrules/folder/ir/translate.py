@@ -329,8 +329,12 @@ class Translation:
         elif result.startswith("%arraydecay") and base in self.members:
             self.members[address] = outer
             self._emit("unused", partial(members.note, outer.size), address)
-        elif result.startswith("%arrayidx") and outer is inner and f", ptr {result}, align" in self.body:
+        elif result.startswith("%arrayidx") and outer is inner and self._is_followed(result):
             self._emit("unused", partial(members.check_item, inner.size), base, address)
+
+    def _is_followed(self, address: str) -> bool:
+        """Whether what lies there is read or written, or a member of it is. A mere address may be one past the end."""
+        return any(f", ptr {address}, {use}" in self.body for use in ("align", "i32 0, i32"))
 
     def _call(self, result: str, tokens: Tokens) -> None:
         tokens.words()

@@ -110,6 +110,11 @@ def paired(value: Any, ideal: Any, site: Any = None) -> Any:
     return value if value == ideal else Wrapped(value, ideal, site)
 
 
+def computed(value: Any) -> Any:
+    """What a term has turned out to be. A constant that some width cannot hold must not pass for a literal."""
+    return Wrapped(value, value) if type(value) is int and not 0 <= value < 128 else value
+
+
 def divided_in(test: Term) -> tuple[Int, Int] | None:
     """(a, b), for the test `a % b == 0` with a b that is never 0."""
     rest, zero = test.args[0], test.args[-1]
@@ -155,9 +160,9 @@ def _merge_numbers(test: Term, a: Any, b: Any) -> Any:
         return Missing("a value that differs in kind between paths")
     (a_value, a_ideal), (b_value, b_ideal) = pair(a), pair(b)
     value = choose(test, a_value, b_value)
-    if a_value is a_ideal and b_value is b_ideal:
-        return value
-    return paired(value, choose(test, a_ideal, b_ideal))
+    if a_value is not a_ideal or b_value is not b_ideal:
+        value = paired(value, choose(test, a_ideal, b_ideal))
+    return computed(value) if Wrapped in (type(a), type(b)) else value
 
 
 def merge(test: Term, a: Any, b: Any) -> Any:

@@ -161,6 +161,7 @@ class _HostExaminer(Examiner):
         kinds: dict[str, str] = {}
         for tiling in (tiling for tiling in self._run(questions) if tiling.status == "planned"):
             kinds |= {one.name: FLOAT if one.kind == "float" else NUMBER for one in tiling.layout.fields}
+            kinds |= dict.fromkeys(tiling.extras, NUMBER)
         planned = any(tiling.status == "planned" for tiling in self._tilings.values())
         return Fields(self.code.folder.given, kinds | dict.fromkeys(LAUNCH * planned, NUMBER), {}, False)
 

@@ -17,10 +17,13 @@ from ..ir import Inputs, Run
 
 
 def preconditions(code: OperatorCode, call: Call, inputs: Inputs) -> Bool:
-    """`call` gives the chip, the dtypes and the attributes. Its shapes and platform are those of `inputs`."""
+    """`call` gives the chip, the dtypes and the attributes. Its shapes and platform are those of `inputs`.
+
+    A precondition that cannot be evaluated excuses nothing.
+    """
     stated = code.folder.settings.preconditions
     values = {**call_values(code, call), **inputs.params} if stated else {}
-    return T.and_(*(_holds(code, name, text, inputs, values) for name, text in stated.items()))
+    return T.and_(*(_holds(code, name, text, inputs, values, on_error=True) for name, text in stated.items()))
 
 
 def invariants(code: OperatorCode, call: Call, run: Run) -> dict[str, Bool]:
@@ -29,16 +32,17 @@ def invariants(code: OperatorCode, call: Call, run: Run) -> dict[str, Bool]:
         return {}
     values = {**call_values(code, call), **run.inputs.params}
     values.update({f"tiling.{name}": value for name, value in run.fields.items()})
-    return {name: _holds(code, name, text, run.inputs, values) for name, text in stated.items()}
+    return {name: _holds(code, name, text, run.inputs, values, on_error=False) for name, text in stated.items()}
 
 
-def _holds(code: OperatorCode, name: str, text: str, inputs: Inputs, values: Mapping[str, Int]) -> Bool:
-    """A condition that cannot be evaluated, as when it divides by zero, does not hold."""
+def _holds(code: OperatorCode, name: str, text: str, inputs: Inputs, values: Mapping[str, Int], on_error: bool) -> Bool:
+    """`on_error` is the answer where the condition cannot be evaluated, as when it divides by zero."""
     stated = condition(name, text, tuple(values), code.folder.settings.file)
     frame = _frame(inputs, {param: values[what] for param, what in stated.reads.items()})
     evaluation = evaluate(stated.pack, frame, symbolic=True)
-    claims = [*evaluation.errors, *evaluation.invariants]
-    holds = T.and_(not evaluation.stopped, *(T.not_(claim.broken) for claim in claims))
+    fails = T.or_(bool(evaluation.stopped), *(error.broken for error in evaluation.errors))
+    is_true = T.and_(*(T.not_(claim.broken) for claim in evaluation.invariants))
+    holds = T.or_(fails, is_true) if on_error else T.and_(T.not_(fails), is_true)
     whole = T.product(inputs.extents)
     named = isinstance(whole, Term) and inputs.elements is not None
     return T.Rewriter({whole: inputs.elements})(holds) if named else holds  # type: ignore[dict-item]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ...chips import Chip
 from ...dtypes import DTYPES
 from ...symbolic import terms as T
 from ...symbolic.terms import Int
@@ -18,7 +19,7 @@ from ..syntax import Expr
 from ..trace import INDEX, Trace
 from ..types import ACTION, DTYPE, INT, SLOT, TENSOR, Type, list_of
 from ..values import Action, Constant, Instruction, Operand, Pick, Slot, Tensor, Value
-from .definition import TRANSFERS, Transfer, count_fits, issue, moved
+from .definition import TRANSFERS, Transfer, count_fits, issue, moved, pads_or_is_whole
 from .operands import access_to, in_place_or_apart
 
 _OPERATION = Type("name", names=frozenset(OPERATIONS))
@@ -134,3 +135,6 @@ class _Store(Transfer, op="store"):
 
     def limits(self, i: Instruction, equal_broadcast: str) -> Iterator[Requirement]:
         yield from TRANSFERS["copy_out"].limits(i, equal_broadcast)
+
+    def needs_of_chip(self, i: Instruction, chip: Chip) -> Iterator[Requirement]:
+        return pads_or_is_whole(i, chip)

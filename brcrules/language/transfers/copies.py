@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from ...chips import Chip
 from ...symbolic import terms as T
 from ...symbolic.terms import Bool, Int
 from ..builtins import builtin
@@ -15,7 +16,7 @@ from ..syntax import Expr
 from ..trace import INDEX, Trace
 from ..types import ACTION, INT, INTS, SLOT, TENSOR, TENSOR_OR_DTYPE
 from ..values import Action, Instruction, Slot, Tensor
-from .definition import Transfer, count_fits, issue, moved, owner_of, readable
+from .definition import Transfer, count_fits, issue, moved, owner_of, pads_or_is_whole, readable
 
 _ONE_ROW = {"rows": 1, "gm_gap": 0, "ub_gap": 0}
 _PADDED = {"slot": SLOT, "tensor": TENSOR, "offset": INT, "length": INT, **dict.fromkeys(_ONE_ROW, INT)}
@@ -52,6 +53,9 @@ class _DataCopyPad(Transfer):
             yield Requirement(LIMITS, T.le(0, T.add(i.gm_gap, i.length)), "a read steps back by one row at most")
         else:
             yield Requirement(LIMITS, T.le(0, i.gm_gap), "the gap of a write to GM is not negative")
+
+    def needs_of_chip(self, i: Instruction, chip: Chip) -> Iterator[Requirement]:
+        return pads_or_is_whole(i, chip)
 
     def arguments(self, i: Instruction) -> str:
         row = super().arguments(i)
@@ -139,6 +143,10 @@ class _Nddma(Transfer, op="nddma"):
         yield Requirement(LIMITS, span, "one NDDMA transfer spans at most 2^40 bytes")
         ascending = T.and_(*map(T.le, dst[1:], dst))
         yield Requirement(LIMITS, T.implies(ascending, disjoint_loops(extents, dst)), "NDDMA loops must not overlap")
+
+    def needs_of_chip(self, i: Instruction, chip: Chip) -> Iterator[Requirement]:
+        if "NDDMA" in chip.lacks:
+            yield Requirement(LIMITS, False, f"the chip {chip.name} has no NDDMA")
 
     def arguments(self, i: Instruction) -> str:
         return f"extents {list(i.extents)}, strides {list(i.src_strides)} in GM and {list(i.dst_strides)} in UB"

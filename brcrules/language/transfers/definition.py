@@ -7,13 +7,14 @@ name. The simulator, the prover and the review page need nothing else.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ...chips import Chip
 from ...symbolic import terms as T
 from ...symbolic.terms import Int
 from ..hardware import LIMIT
-from ..moves import Move
+from ..moves import BLOCK, Move
 from ..properties import LIMITS, Requirement
 from ..syntax import Expr
 from ..trace import INDEX, Trace
@@ -37,6 +38,10 @@ class Transfer(ABC):
     def limits(self, i: Instruction, equal_broadcast: str) -> Iterable[Requirement]:
         """The documented limits on its arguments. That its slots are aligned goes without saying."""
 
+    def needs_of_chip(self, i: Instruction, chip: Chip) -> Iterable[Requirement]:
+        """What a chip must have for it, where some chip does not."""
+        return ()
+
     def arguments(self, i: Instruction) -> str:
         """Its numbers, for a message about a limit."""
         return f"{i.length} elements of {i.tensor.size} bytes"
@@ -44,6 +49,12 @@ class Transfer(ABC):
 
 def count_fits(i: Instruction) -> Requirement:
     return Requirement(LIMITS, T.within(i.length, 0, LIMIT["count"]), "a count is 0 to 2^31 - 1")
+
+
+def pads_or_is_whole(i: Instruction, chip: Chip) -> Iterator[Requirement]:
+    if "DataCopyPad" in chip.lacks:
+        whole = T.and_(*(T.eq(T.mod(T.mul(n, i.tensor.size), BLOCK), 0) for n in (i.length, i.gm_gap)))
+        yield Requirement(LIMITS, whole, f"the chip {chip.name} has no DataCopyPad, so it copies whole 32-byte blocks")
 
 
 def issue(trace: Trace, expr: Expr, slot: Operand, tensor: Tensor, **parts: Any) -> Action:

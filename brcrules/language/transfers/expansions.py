@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ...chips import Chip
 from ...symbolic import terms as T
 from ...symbolic.terms import Bool, Int
 from ..builtins import builtin
@@ -76,6 +77,12 @@ class _Broadcast(Transfer, op="broadcast"):
         if equal_broadcast == "garbage":
             says = "a Broadcast between equal shapes gives garbage"
             yield Requirement(NO_EMPTY_BROADCAST, T.not_(same_shapes(i)), says)
+
+    def needs_of_chip(self, i: Instruction, chip: Chip) -> Iterator[Requirement]:
+        if "Broadcast" in chip.lacks:
+            yield Requirement(LIMITS, False, f"the chip {chip.name} has no Broadcast")
+        elif len(i.extents) > (most := chip.broadcast_axes):
+            yield Requirement(LIMITS, False, f"a Broadcast on the chip {chip.name} has at most {most} axes")
 
     def arguments(self, i: Instruction) -> str:
         return f"the shapes {list(i.src_dims)} and {list(i.extents)}"

@@ -19,6 +19,7 @@ struct Launch {
     uint64_t key = 0;
     uint32_t blockDim = 0;
     uint32_t localMemory = 0;
+    bool setsLocalMemory = false;
     size_t workspaces = 0;
     size_t workspace[kMostWorkspaces] = {};
     gert::TilingData data;
@@ -214,7 +215,6 @@ public:
 
     ge::graphStatus SetTilingKey(uint64_t key) { return Set(node_->launch->key, key); }
     ge::graphStatus SetSimdNumBlocks(uint32_t blocks) { return SetBlockDim(blocks); }
-    ge::graphStatus SetLocalMemorySize(uint32_t bytes) { return Set(node_->launch->localMemory, bytes); }
     ge::graphStatus SetDynUBufSize(uint32_t bytes) { return SetLocalMemorySize(bytes); }
     // These steer the device's scheduler, and change no result.
     ge::graphStatus SetScheduleMode(uint32_t /*mode*/) { return ge::GRAPH_SUCCESS; }
@@ -227,6 +227,12 @@ public:
         node_->launch->blockDimSetAt = __builtin_return_address(0);
 #endif
         return Set(node_->launch->blockDim, blocks);
+    }
+
+    ge::graphStatus SetLocalMemorySize(uint32_t bytes)
+    {
+        node_->launch->setsLocalMemory = true;
+        return Set(node_->launch->localMemory, bytes);
     }
 
     ge::graphStatus SetNeedAtomic(bool cleared)

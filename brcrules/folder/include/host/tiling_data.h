@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 #include "types.h"
 
@@ -59,6 +60,11 @@ public:
     template <typename T>
     ge::graphStatus Append(const T& item)
     {
+        if constexpr (std::is_class_v<T>) {
+            if (size == 0) {
+                brc::NoteTiling(static_cast<T*>(GetData()));
+            }
+        }
         return Append(&item, 1);
     }
 

@@ -3,7 +3,7 @@
 //   F ...                                           a fault; see faults.cpp
 //   G                                               InferShape left the shape of an output unset
 //   R outcome<tab>line file<tab>reason              refused
-//   P key blocks place workspace struct bytes dims  planned
+//   P key blocks place sizes struct bytes dims      planned; `sizes` is the local memory, then each workspace
 //   U ...                                           the same again, where a second run gave something else
 #include <malloc.h>
 #include <sys/mman.h>
@@ -125,8 +125,11 @@ std::string Answer(const brc::HostCall& call, int junk, long milliseconds)
     const brc::Launch& launch = result->launch;
     std::string text = "P " + std::to_string(launch.key) + " " + std::to_string(launch.blockDim) + " ";
     text += std::to_string(reinterpret_cast<uintptr_t>(launch.blockDimSetAt)) + " ";
-    text += std::to_string(launch.workspace[0]) + " ";
-    text += std::to_string(reinterpret_cast<uintptr_t>(brc::notedTiling)) + " x";
+    text += launch.setsLocalMemory ? std::to_string(launch.localMemory) : "";
+    for (size_t k = 0; k < std::max<size_t>(launch.workspaces, 1); ++k) {
+        text += "," + std::to_string(launch.workspace[k]);
+    }
+    text += " " + std::to_string(reinterpret_cast<uintptr_t>(brc::notedTiling)) + " x";
     for (size_t k = 0; k < std::min(launch.data.size, brc::kTilingCapacity); ++k) {
         text += "0123456789abcdef"[result->data[k] >> 4U];
         text += "0123456789abcdef"[result->data[k] & 15U];

@@ -56,6 +56,12 @@ const void* brc_tiling_key() { return &result.launch.key; }
 
 const void* brc_workspace() { return &result.launch.workspace[0]; }
 
+size_t brc_workspace_count() { return result.launch.workspaces; }
+
+const void* brc_local_memory() { return &result.launch.localMemory; }
+
+size_t brc_sets_local_memory() { return result.launch.setsLocalMemory ? 1 : 0; }
+
 const void* brc_tiling_data() { return &result.data[0]; }
 
 size_t brc_tiling_size() { return result.launch.data.size; }
