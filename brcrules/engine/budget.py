@@ -10,6 +10,14 @@ class Budget:
 
     def __init__(self, steps: float = math.inf, whole: Budget | None = None) -> None:
         self.left, self._whole = steps, whole
+        self._for_each_task: float | None = None
+
+    def limit_each_task(self, steps: float) -> None:
+        """From now on each task has this much, so that a hopeless one does not starve those that follow it."""
+        self.left, self._for_each_task = min(self.left, steps), steps
+
+    def renew(self) -> None:
+        self.left = self._for_each_task or self.left
 
     def part(self, share: float) -> Budget:
         """A share of what is left. Whatever is spent from it is spent from this budget too."""

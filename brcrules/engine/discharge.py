@@ -110,6 +110,7 @@ class _Discharge:
 
     def attempt(self, topic: Topic | None, tree: Tree) -> Support | None:
         self.topic, self.failed, self.built = topic, [], {}
+        self.decider.budget.renew()
         try:
             return self.tree(tree)
         except _Refuted:

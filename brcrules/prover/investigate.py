@@ -34,7 +34,7 @@ _RANKS_ONCE_REFUTED = 2
 _CASES_WHEN_LATE = 600
 _GLANCES, _GLANCE_STEPS = 2, 1_500_000
 _SEARCH_STEPS = 8_000_000  # of the solver, for one search for an example
-_STEPS_ONCE_REFUTED = 3_000_000  # for the proof in one domain, when the subject has to be mended anyway
+_STEPS_ONCE_REFUTED = 3_000_000  # for one task of a proof, when the subject has to be mended anyway
 
 
 def investigate(
@@ -150,7 +150,9 @@ class _Investigation:
         if self.solver.is_late():
             stuck = Stuck("the solver has time left", domain=str(domain))
             return Evidence(stuck={Topic(claim): stuck for claim in self.claims}, may_reach=set(self.sought))
-        on_agenda, limit = self._wanted(agenda), Budget(_STEPS_ONCE_REFUTED) if agenda.refuted else Budget()
+        on_agenda, limit = self._wanted(agenda), Budget()
+        if agenda.refuted:
+            limit.limit_each_task(_STEPS_ONCE_REFUTED)
         attempt = Attempt(
             self.subject,
             domain,
@@ -203,7 +205,7 @@ class _Investigation:
             if example := glance(attempt, trials, [*rare, failed.broken], budget):
                 self._observe(example, found, trials.simulated)
                 found.broken.setdefault(topic, example)
-                attempt.decider.budget.left = min(attempt.decider.budget.left, _STEPS_ONCE_REFUTED)
+                attempt.decider.budget.limit_each_task(_STEPS_ONCE_REFUTED)
             found.cases_tried += trials.count
         return topic in found.broken
 
