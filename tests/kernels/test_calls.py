@@ -34,6 +34,7 @@ constexpr SinConfig reduced{SinAlgo::RADIAN_REDUCTION};
 constexpr NdDmaConfig nearest{true};
 constexpr Reg::CastTrait toEven{
     Reg::RegLayout::ZERO, Reg::SatMode::SAT, Reg::MaskMergeMode::ZEROING, RoundMode::CAST_RINT};
+#define PAIRS(tensor) tensor.ReinterpretCast<complex64>()
 #define REGISTERS(count, ...) __VEC_SCOPE__ { Reg::RegTensor<T> u, v; Reg::MaskReg on, picked; uint32_t left = count; \\
     for (int at = 0; left > 0; at += 64) { on = Reg::UpdateMask<T>(left); Reg::LoadAlign(u, pa + at); \\
     Reg::LoadAlign(v, pb + at); __VA_ARGS__; Reg::StoreAlign(pc + at, u, on); } }
@@ -45,6 +46,14 @@ INDEX = np.arange(N)
 def first(values, rest):
     """`values`, and then what the destination held."""
     return np.concatenate([np.ravel(values), rest[np.size(values) :]])
+
+
+def pairs(a):
+    return a.astype("float32").view("complex64")
+
+
+def parts(numbers):
+    return np.stack([numbers.real, numbers.imag], axis=1).ravel()
 
 
 def sigmoid(a):
@@ -90,6 +99,14 @@ ANY_FLOAT = {
     ),
 }
 FLOAT32 = {
+    "Add(PAIRS(c), PAIRS(a), PAIRS(b), N / 2)": lambda a, b: a + b,
+    "CreateVecIndex(w, T(0), N); Mul(PAIRS(c), PAIRS(w), PAIRS(w[16]), 50)": lambda a, b: first(
+        parts(pairs(INDEX[:100]) * pairs(INDEX[16:116])), a
+    ),
+    "CreateVecIndex(w, T(0), N); Div(PAIRS(c), PAIRS(w[16]), PAIRS(w), 50)": lambda a, b: first(
+        parts(pairs(INDEX[16:116]) / pairs(INDEX[:100])), a
+    ),
+    "Subs(PAIRS(c), PAIRS(a), complex64(1, 2), 50)": lambda a, b: first(parts(pairs(a)[:50] - (1 + 2j)), a),
     "Add(c, a, b, 10, 3, {1, 1, 1, 8, 8, 8})": lambda a, b: np.where((INDEX % 64 < 10) & (INDEX < 192), a + b, a),
     "Adds(c, b, 1, alternate, 4, {1, 1, 8, 8})": lambda a, b: np.where(INDEX % 2 == 0, b + 1, a),
     "Add(c, a, b, 64, 4, {1, 1, 0, 8, 8, 1})": lambda a, b: a + b[INDEX // 64 * 8 + INDEX % 8],

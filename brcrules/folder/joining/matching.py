@@ -193,7 +193,7 @@ class Matching(Normaliser):
         if type(term) is not Term or term.op in ("var", "not", "and", "or"):
             return term
         if term.op in ("ite", "add") and term.values and self.diagrams.of(term) is not None:
-            return term  # its diagram does as well, once its comparisons are matched
+            return term  # a choice among constants is compared by its decision diagram, with no need of the solver
         is_shared = old in self.shared
         facts, hypotheses = self.relevant(term.unknowns)
         key = term, (*facts, *hypotheses)
@@ -244,7 +244,11 @@ def _oldest_test(goals: Iterable[Bool], shared: frozenset[Term]) -> Term | None:
 
 
 def about_searches(roots: Sequence[Bool]) -> Iterator[Bool]:
-    """A search stops at no earlier pass. That is said here of the passes at and beside the end of each other search."""
+    """Facts that relate two searches, so that the solver can see that they stop at the same pass.
+
+    A search's test is false at every pass before its result. The solver is told so for just a few passes: the one at
+    which another search ends, and those next to it.
+    """
     searches = [term for term in T.walk(roots) if term.op == "search"]
     bound = {term.args[1] for term in searches}
     searches = [term for term in searches if bound.isdisjoint(T.free_unknowns(term))]

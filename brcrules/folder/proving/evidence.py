@@ -10,7 +10,7 @@ from ...prover import investigate
 from ...prover.evidence import Counterexample, Evidence
 from ...prover.investigate import Progress
 from ...prover.subject import Example
-from .extent import GREAT, great_faults
+from .great_sizes import GREAT, great_faults
 from .subject import PLANNED, HostSubject
 
 _FEW_REGIONS = 24  # are proved sooner than workers are started

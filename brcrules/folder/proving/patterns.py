@@ -130,7 +130,8 @@ def distinct(regions: Iterable[HostRegion], asked: Callable[[HostRegion], tuple[
     """One region for all those that need the same proof, in the order given.
 
     `asked` gives what is to be proved in a region, and the bits of the unknowns in that. The shapes count only if
-    something looks at them. A product of several axes cannot be a prime, so it stands in for no other.
+    something looks at them. A region whose size is a product of several longer axes lacks some sizes, such as the
+    primes, so its proof is never used for another region.
     """
     kept: dict[Hashable, HostRegion] = {}
     for region in regions:

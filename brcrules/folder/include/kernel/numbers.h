@@ -89,7 +89,18 @@ struct ComplexOf {
     using EleType = T;
     T real;
     T imag;
+
+    ComplexOf() = default;
+    constexpr ComplexOf(T realPart, T imagPart) : real(realPart), imag(imagPart) {}
+
+    template <typename U, typename = std::enable_if_t<std::is_arithmetic_v<U> || std::is_same_v<U, T>>>
+    constexpr ComplexOf(U value) : real(value), imag(0) {}
 };
+
+template <typename T>
+inline constexpr bool isComplex = false;
+template <typename T>
+inline constexpr bool isComplex<ComplexOf<T>> = true;
 
 // A type of one byte or less, which differs from the others by its tag alone.
 template <int tag>

@@ -30,6 +30,7 @@ struct Local {
     int32_t bufferId;  // the buffer that it was cut from, which bounds its accesses
     Type elementType;
     uint8_t elementBytes;
+    bool holdsComplex;
 };
 
 // A GlobalTensor without its C++ type. The address is never followed: it only names a tensor and a place in it.
@@ -60,7 +61,7 @@ class LocalTensor : public brc::Local {
 public:
     using PrimType = T;
 
-    LocalTensor() : brc::Local{0, 0, brc::noBuffer, brc::typeOf<T>, sizeof(T)} {}
+    LocalTensor() : brc::Local{0, 0, brc::noBuffer, brc::typeOf<T>, sizeof(T), brc::isComplex<T>} {}
     LocalTensor(TPosition position, uint32_t address, uint32_t elements) : LocalTensor() {
         brc::PlaceTensor(*this, position, address, elements * sizeof(T));
     }

@@ -224,6 +224,10 @@ void Lanewise(Op op, const Local& dst, const Operand& a, const Operand& b, const
     BeginCall(row.name);
     const Local& leader = Leader(dst, a, b);
     const Type type = leader.elementType;
+    if (dst.holdsComplex) {
+        ComplexLanewise(op, dst, a, b, extent.given ? extent : Extent(leader.viewBytes / leader.elementBytes));
+        return;
+    }
     if (type == Type::Other || dst.elementType == Type::Other) {
         NotModelled("on this element type");
     }

@@ -137,6 +137,9 @@ void LoadChunk(std::array<Lane, chunkLanes>& chunk, const Source& source, int64_
 const char* NameOf(Op op);
 void Compute(Op op, Target target, std::array<Source, 3> sources, int64_t count);
 
+// complex.cpp. The four basic operations, where every operand is complex and of one width.
+void ComplexLanewise(Op op, const Local& dst, const Operand& a, const Operand& b, const Extent& extent);
+
 // reductions.cpp. A result so far, and the lane that it came from.
 struct Folded {
     double value;
