@@ -34,7 +34,9 @@ _RANKS_ONCE_REFUTED = 2
 _CASES_WHEN_LATE = 600
 _GLANCES, _GLANCE_STEPS = 2, 1_500_000
 _SEARCH_STEPS = 8_000_000  # of the solver, for one search for an example
-_STEPS_ONCE_REFUTED = 3_000_000  # for one task of a proof, when the subject has to be mended anyway
+# For one task of a proof, when the subject has to be mended anyway.
+# One fault of a kernel mostly breaks its other claims too.
+_STEPS_ONCE_REFUTED, _STEPS_ONCE_A_KERNEL_FAILS = 20_000_000, 3_000_000
 
 
 def investigate(
@@ -58,6 +60,7 @@ class _Agenda:
     closed: frozenset[Topic]
     unreached: frozenset[str]
     refuted: bool = False
+    kernel_fails: bool = False
 
     def wants(self, subject: Subject, topic: Topic) -> bool:
         if topic.claim in (UNREACHED, NOTE):
@@ -140,7 +143,8 @@ class _Investigation:
             if domain.rank > _RANKS_ONCE_REFUTED and any(subject.rests_on(claim, topic) for topic in found.broken)
         }
         refutable, unreached = frozenset(self.claims) - dragged_down, self.sought - found.witnesses.keys()
-        return _Agenda(frozenset(provable), refutable, frozenset(closed), unreached, refuted)
+        kernel_fails = any(subject.needs_simulation(topic.claim) for topic in found.broken)
+        return _Agenda(frozenset(provable), refutable, frozenset(closed), unreached, refuted, kernel_fails)
 
     def _wanted(self, agenda: _Agenda) -> Callable[[Topic], bool]:
         return cache(partial(agenda.wants, self.subject))
@@ -152,7 +156,7 @@ class _Investigation:
             return Evidence(stuck={Topic(claim): stuck for claim in self.claims}, may_reach=set(self.sought))
         on_agenda, limit = self._wanted(agenda), Budget()
         if agenda.refuted:
-            limit.limit_each_task(_STEPS_ONCE_REFUTED)
+            limit.limit_each_task(_STEPS_ONCE_A_KERNEL_FAILS if agenda.kernel_fails else _STEPS_ONCE_REFUTED)
         attempt = Attempt(
             self.subject,
             domain,
@@ -205,7 +209,7 @@ class _Investigation:
             if example := glance(attempt, trials, [*rare, failed.broken], budget):
                 self._observe(example, found, trials.simulated)
                 found.broken.setdefault(topic, example)
-                attempt.decider.budget.limit_each_task(_STEPS_ONCE_REFUTED)
+                attempt.decider.budget.limit_each_task(_STEPS_ONCE_A_KERNEL_FAILS)
             found.cases_tried += trials.count
         return topic in found.broken
 
