@@ -75,6 +75,11 @@ class Tiling:
     extras: Mapping[str, int] = field(default_factory=dict, hash=False)  # the parts of a launch that few hosts set
 
     @property
+    def elements(self) -> int:
+        """The size of the kernel's work. An output may be far larger than the inputs, as in an outer product."""
+        return max([self.call.elements, *map(math.prod, self.out_shapes)])
+
+    @property
     def struct(self) -> str:
         return self.layout.name
 

@@ -93,7 +93,7 @@ class Rig(ExitStack):
         if any(fault.claim in _UNFIT_TO_RUN for fault in tiling.faults):
             return False
         run = self.trials[tiling.call].run
-        return run is None or run.ran and not run.with_data and 0 < tiling.call.elements <= data_limit
+        return run is None or run.ran and not run.with_data and 0 < tiling.elements <= data_limit
 
     def _run_batch(self, chip: ChipConfig, tilings: Sequence[Tiling], data_limit: int) -> int:
         if chip not in self._kernels:

@@ -28,7 +28,7 @@ class Picked:
         Some of the rest are run with addresses only, again one of each kind first.
         """
         distinct = {tiling.call: tiling for tiling in tilings if tiling.status == "planned"}
-        planned = sorted(distinct.values(), key=lambda tiling: tiling.call.elements)
+        planned = sorted(distinct.values(), key=lambda tiling: tiling.elements)
         kinds = _kinds(planned)
         firsts = {kind: tiling.call for kind, tiling in zip(reversed(kinds), reversed(planned))}
         novel = set(firsts.values())
@@ -38,14 +38,14 @@ class Picked:
             call, key = tiling.call, (tiling.call.dtypes, tiling.key)
             # Each key is a kernel of its own, and must have its values judged whatever that costs.
             if (
-                call.elements <= min(max(elements, _CHEAP), DATA_LIMIT)
+                tiling.elements <= min(max(elements, _CHEAP), DATA_LIMIT)
                 or key not in keys
-                and call.elements <= DATA_LIMIT
+                and tiling.elements <= DATA_LIMIT
             ):
                 self.with_data.append(call)
                 keys.add(key)
-                elements -= call.elements
-            elif call.elements <= _MOST_OF_A_CORE * tiling.block_dim:
+                elements -= tiling.elements
+            elif tiling.elements <= _MOST_OF_A_CORE * tiling.block_dim:
                 rest.append(call)
         unseen = [call for call in rest if call in novel][:address_cases]
         others = [call for call in rest if call not in novel]

@@ -25,7 +25,7 @@ _OF_ARITHMETIC = ("division_by_zero", "signed_overflow", "index_out_of_range", "
 
 def trace(bench: Bench, tiling: Tiling) -> Outcome:
     every = range(tiling.block_dim)
-    if tiling.call.elements <= _FEW_ELEMENTS:
+    if tiling.elements <= _FEW_ELEMENTS:
         return _traced(bench, tiling, list(every))
     whole = list(every[-1:])
     outcome = _traced(bench, tiling, whole)
