@@ -22,6 +22,7 @@ from soundness.planted import FAULTS, first_false_proof  # noqa: E402
 
 EXPORTED = 40  # one pack in so many is compiled
 MUTANT_ELEMENTS = 8
+SLOW_SECONDS = 20
 
 
 def random_packs(seeds):
@@ -40,8 +41,12 @@ def mutants(count):
 def tally(title, outcomes):
     """Prints each fault as it is found, and then the totals. True if there was none."""
     total, count, start = Outcome(), 0, time.process_time()
+    last = start
     for name, outcome in outcomes:
         total.add(outcome)
+        if (took := time.process_time() - last) > SLOW_SECONDS:
+            print(f"{name} took {took:.0f} s", flush=True)
+        last = time.process_time()
         count += 1
         for fault in outcome.faults:
             print(f"{name}: {fault}", flush=True)

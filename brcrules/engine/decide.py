@@ -42,7 +42,7 @@ _DEEPER: dict[Effort, Sequence[Cut | _Tactic]] = {
     Effort.FAIR: (*_MIDDLE, _Tactic.SIZES, *_DEEP, _Tactic.BRANCHES),
     Effort.ALL: (*_MIDDLE, _Tactic.SIZES, *_DEEP, _Tactic.BRANCHES, _Tactic.PERSIST),
 }
-_MOST_BRANCHES = 9
+_MOST_BRANCHES, _MOST_LEAVES = 9, 2048
 _Tried = dict[str, tuple[Query, Support, str]]  # by its text, each slice that was asked, what it used, and the verdict
 
 
@@ -58,6 +58,7 @@ class Decider:
         self._forbidden: dict[tuple[object, ...], Support | None] = {}
         self._is_false: bool | None = None  # of the obligation in hand, once the points have been asked
         self._in_hand: Sequence[Bool] = ()
+        self._leaves = 1  # how many cases there would be, if all were split as far as the one in hand
 
     def proves(self, hypotheses: Sequence[Bool], claim: Bool, effort: Effort = Effort.ALL, kind: str = "") -> bool:
         """True only if the claim holds wherever the setting's facts and the hypotheses do."""
@@ -175,7 +176,7 @@ class Decider:
                 support = self._persist(premises, claim, tried)
             elif parts := cases or knowledge.cases(premises, [claim], self._selectors(premises, claim, tactic)):
                 each = Effort.GLANCE if tactic is _Tactic.QUICK_SIZES else effort
-                support = of_all(self._each_part(part, claim, each, kind and (kind, tactic)) for part in parts)
+                support = self._each_case(parts, claim, each, kind and (kind, tactic), is_choice=bool(cases))
                 if support is None and tactic in (_Tactic.SIZES, _Tactic.BRANCHES) and habits[tactic] <= 0:
                     break  # each case has had all the other tactics
             else:
@@ -188,6 +189,19 @@ class Decider:
             if isinstance(tactic, Cut) and self._sample_breaks_it():
                 break
         return None
+
+    def _each_case(
+        self, cases: Sequence[Premises], claim: Bool, effort: Effort, kind: object, is_choice: bool
+    ) -> Support | None:
+        """Splits inside splits multiply, and no budget counts the cases that succeed, so their number has a limit."""
+        outer = self._leaves
+        self._leaves *= 1 if is_choice else len(cases)
+        try:
+            if self._leaves > _MOST_LEAVES:
+                return None
+            return of_all(self._each_part(case, claim, effort, kind) for case in cases)
+        finally:
+            self._leaves = outer
 
     def _sample_breaks_it(self) -> bool:
         if self._is_false is None:
