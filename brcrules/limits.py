@@ -63,5 +63,5 @@ HOST_SEARCH_TURNS = 1 << 14  # of a search that only counts upwards
 HOST_TRAIL_WEIGHT = 12_000_000  # facts that are kept about the paths, at about 60 bytes each
 HOST_MERGED_SEGMENTS = 60_000  # in a run over all broadcast patterns. Past it, each pattern is run apart
 HOST_PATTERNS = 30_000  # such runs, for all dtypes and ranks together
-DIFF_SECONDS = 600  # of CPU time for a comparison with a folder, unless --timeout says otherwise
+DIFF_SECONDS = 1200  # of CPU time for a comparison with a folder, unless --timeout says otherwise
 HOST_SECONDS = 60  # of CPU time for one proof, unless --timeout says otherwise

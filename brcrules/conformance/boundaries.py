@@ -16,7 +16,7 @@ from ..generator.targets import SpaceFacts
 from ..language.pack import Pack
 from ..space import Space, describe
 
-_REGIONS = 8
+_REGIONS, _TURNS = 8, 4
 _SAMPLES = 1000  # at most, in each
 
 
@@ -37,7 +37,8 @@ def boundary_cases(pack: Pack, space: Space, count: int, seed: int) -> list[Case
         points = sampler.sample(rng, min(2 * count + 2, _SAMPLES))
         points = distinct(np.concatenate([sampler.snap(rng, points), points], axis=1))
         hits = [np.flatnonzero(row) for row in judge.hits(sampler.given(points), points.shape[1]).values()]
-        picks = [rng.choice(row) for row in sorted(hits, key=len) if row.size]
+        # A slip may show on only some of a target's cases, so the targets take turns while there is room.
+        picks = [rng.choice(row) for _ in range(_TURNS) for row in sorted(hits, key=len) if row.size]
         picks += list(rng.permutation(points.shape[1])[:count])
         found.append([sampler.case(points[:, k]) for k in list(dict.fromkeys(picks))[: -(-count // len(chosen))]])
     cases = list(filter(None, chain.from_iterable(zip_longest(*found))))[:count]
