@@ -46,10 +46,8 @@ class Reading:
             return tuple(self(getattr(value, f.name)) for f in fields(value) if f.name != "when")
         if not isinstance(value, T.Term):
             return value
-        if self.outer and not any(
-            T.depends_on(value, index) for index in self.assignment
-        ):  # the same in every pass of a search
-            return self.outer(value)
+        if self.outer and not any(T.depends_on(value, index) for index in self.assignment):
+            return self.outer(value)  # it is the same in every pass of a search
         if value not in self.known:
             result = self.known[value] = self.search(*value.args) if value.op == "search" else self.apply(value)
             assert value.lo <= result <= value.hi and result in (value.values or [result]), value
