@@ -104,6 +104,8 @@ def _run_compiler(arguments: Sequence[str | Path], folder: Folder | None, comman
     ended = run_child([*(command or [tool("c++")]), *arguments], cpu_seconds=_COMPILE_SECONDS, memory=_COMPILE_MEMORY)
     if ended.timed_out:
         raise CompileError(f"the compiler did not finish in {_COMPILE_SECONDS} s")
+    if ended.code and re.search(rb"memory exhausted|out of memory", ended.stderr):
+        raise CompileError(f"the compiler needs more than {_COMPILE_MEMORY >> 30} GiB; `CXX` can name another one")
     if ended.code:
         raise first_error(ended.stderr.decode(errors="replace"), folder, is_users)
 

@@ -111,7 +111,12 @@ MISTAKES = {
     "no-rank-fallback": [(HOST, "if (out.rank - ubSplitAxis > NDDMA_DIM)", "if (false)")],
     "no-source-slot": [(HOST, "(path == Name::one_dim ? 1 : 2)", "1")],
     "aligned-tail": [(COMMON, "result, Exactly(count));", "result, Exactly((count + 15) / 16 * 16));")],
-    "empty-output": [(HOST, "if (out.numel == 0) return Name::empty;", "")],
+    # An exported host refuses a case rather than divide by zero, so here it divides as a hand-written one does.
+    "empty-output": [
+        (HOST, "if (out.numel == 0) return Name::empty;", ""),
+        (HOST, "if (__builtin_expect(a > 0 && b > 0, 1)) return a / b;", "if (a >= 0 && b >= 0) return a / b;"),
+        (HOST, "if (__builtin_expect(a > 0 && b > 0, 1)) return (a - 1) / b + 1;", "return (a + b - 1) / b;"),
+    ],
 }
 
 

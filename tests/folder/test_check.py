@@ -153,7 +153,7 @@ def test_a_32_bit_offset_is_found_in_little_memory(tmp_path):
 def test_a_wrong_result_is_ranked_before_an_empty_tensors_block_count(tmp_path):
     no_cores = TILER, "CeilDiv(total, share), 1)", "CeilDiv(total, share), 0)"
     report = brcrules.check(planted(tmp_path / "op", no_cores, PLANTED["reads_match_broadcast"]), **QUICK)
-    assert [result.name for result in refuted(report)] == ["reads_match_broadcast", "fits_chip"]
+    assert list(dict.fromkeys(result.name for result in refuted(report))) == ["reads_match_broadcast", "fits_chip"]
 
 
 @pytest.mark.slow

@@ -62,7 +62,7 @@ ge::graphStatus Tile(gert::TilingContext* context)
     data->dims[3] += which == kSpareEntry && total == 777777 ? 1 : 0;
     data->tile += which == kInputRank && rank == 0 ? 1 : 0;
     data->scale = which == kFloat && total == 424242 ? 0.25F : data->scale;
-    for (int64_t left = total; which == kCutLoop && left > 1 << 30; left -= left % 3 + (1 << 20)) {
+    for (int64_t left = total; which == kCutLoop && left > 1 << 30; left -= left / 1000) {
     }
 #endif
     data->share = share;

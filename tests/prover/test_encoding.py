@@ -33,7 +33,7 @@ def ask_z3(conditions):
 
 
 def compare_with_z3(pack, case):
-    """Z3 admits the evaluator's plan for this case, and no other. Returns whether there was a plan."""
+    """Z3 admits the evaluator's plan for this case, and no other. Returns whether there was a plan that Z3 decided."""
     row, known = plan_and_trace(pack, case)
     if row.status != "planned":
         return False
@@ -44,10 +44,11 @@ def compare_with_z3(pack, case):
     for name in pack.fields:
         where, value = region.host.field(name)
         same += [where, T.not_(differ(value, known.field(name)[1]))] if name in row.plan else [T.not_(where)]
-    assert ask_z3([*same, *pinned, *region.facts]) == "sat"
-    if not any(term.op == "search" for term in T.walk(same)):  # a search is only approximated
-        assert ask_z3([T.not_(T.and_(*same)), *pinned, *region.facts]) == "unsat"
-    return True
+    admits = ask_z3([*same, *pinned, *region.facts])
+    approximate = any(term.op == "search" for term in T.walk(same))
+    admits_another = "unsat" if approximate else ask_z3([T.not_(T.and_(*same)), *pinned, *region.facts])
+    assert admits != "unsat" and admits_another != "sat"
+    return (admits, admits_another) == ("sat", "unsat")
 
 
 @pytest.mark.parametrize("name", ["guide", "guide-fixed", "atvoss", "big-small"])

@@ -54,7 +54,11 @@ struct fp16_t {
 };
 
 struct bfloat16 {
+    struct FromBits {};
+    static constexpr FromBits from_bits() { return {}; }
+
     bfloat16() = default;
+    constexpr bfloat16(uint16_t bits, FromBits /*tag*/) : value(bits) {}
     template <typename Number, typename = std::enable_if_t<std::is_arithmetic_v<Number>>>
     bfloat16(Number number) : value(brc::ShortFloat<7>::Encode(static_cast<float>(number)))
     {}
