@@ -7,7 +7,7 @@ reads the plan: by a field's own name, or as `tiling.NAME` where that name means
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -23,6 +23,7 @@ from .code import OperatorCode
 from .toolchain import generated
 
 HOLDS = "holds_"  # the name of the one invariant of a condition's pack
+_BARE = re.compile(r"(?<![\w.])[A-Za-z_]\w*")  # a name that is not a member of something
 _GIVEN = frozenset({"inputs", "out", "axes", "ub_bytes", "tiling", CORES, UB})
 
 
@@ -68,7 +69,7 @@ def flattened(name: str, value: Any) -> dict[str, int]:
 def condition(name: str, text: str, available: tuple[str, ...], file: str) -> Condition:
     """A condition over some named integers. Those of the plan begin with `tiling.`."""
     words = set(re.findall(r"[A-Za-z_]\w*", text))
-    bare = set(re.findall(r"(?<![\w.])[A-Za-z_]\w*", text))
+    bare = set(_BARE.findall(text))
     reads: dict[str, str] = {}
     tree: dict[Any, Any] = {}
     for what in available:
@@ -121,6 +122,18 @@ def broken_preconditions(code: OperatorCode, call: Call) -> tuple[str, ...]:
     return tuple(one.name for one in stated if one.is_false(call, values))
 
 
+def speaks_of(code: OperatorCode, call: Call, text: str, plan: Iterable[str]) -> bool:
+    """Whether an invariant applies to a plan with these fields. It does not if it names a member of another struct."""
+    layouts = code.host(call.platform.chip).layouts
+    members = {_first_word(one.name) for layout in layouts.noted.values() or layouts.others for one in layout.fields}
+    bare = set(_BARE.findall(text)) - _GIVEN - set(map(_first_word, call_values(code, call)))
+    return members.intersection([*bare, *re.findall(r"\btiling\.(\w+)", text)]) <= set(map(_first_word, plan))
+
+
+def _first_word(name: str) -> str:
+    return re.split(r"\W", name)[0]
+
+
 def broken_invariants(code: OperatorCode, tiling: Tiling) -> tuple[Fault, ...]:
     settings = code.folder.settings
     if not settings.invariants or tiling.status != "planned":
@@ -130,6 +143,8 @@ def broken_invariants(code: OperatorCode, tiling: Tiling) -> tuple[Fault, ...]:
         values |= flattened(f"tiling.{name}", value)
     faults = []
     for name, text in settings.invariants.items():
+        if not speaks_of(code, tiling.call, text, tiling.plan):
+            continue
         if why := condition(name, text, tuple(values), settings.file).broken(tiling.call, values):
             faults.append(Fault(name, "invariant", code.folder.setting_place(name), why))
     return tuple(faults)

@@ -20,6 +20,10 @@ struct Params {
     uint32_t spare[2];
 };
 
+struct Tiled {
+    int64_t tile;
+};
+
 static ge::graphStatus Tile(gert::TilingContext* context)
 {
     const gert::Shape& shape = context->GetInputShape(0)->GetStorageShape();
@@ -34,7 +38,13 @@ static ge::graphStatus Tile(gert::TilingContext* context)
         case 3: context->SetLocalMemorySize(n == 7654321 ? OFFSET + 1024 : 1024); break;
         case 4: context->SetTilingKey(n / (static_cast<int64_t>(shape.GetDimNum()) - 1)); break;
         case 5: context->SetTilingKey(n / (n + OFFSET) > 0); break;
-        default: context->GetTilingData<Params>()->total = 3000000000U + (n > 5 ? 1 : 0); break;
+        case 6: context->GetTilingData<Params>()->total = 3000000000U + (n > 5 ? 1 : 0); break;
+        default:
+            if (shape.GetDimNum() == 2 && n > 1000) {
+                context->GetTilingData<Tiled>()->tile = n == 7654322 ? 0 : 64;
+            } else {
+                context->GetTilingData<Params>()->total = 5;
+            }
     }
     return ge::GRAPH_SUCCESS;
 }
@@ -93,3 +103,12 @@ def test_a_new_header_that_hides_another_is_seen(folder, tmp_path):
 
 def test_a_large_unsigned_literal_is_no_wrap(folder):
     assert not failing(folder, 6)
+
+
+def test_an_invariant_speaks_of_the_plans_that_have_its_fields(folder):
+    stated = {"fits": "tile <= 64", "not_empty": "tile > 0", "five": "total == 5", "both": "tile < total"}
+    found = failing(folder, 7, (1, 2), invariants=stated)
+    assert {name: result.status for name, result in found.items()} == {"not_empty": "refuted", "both": "unknown"}
+    assert "vacuous" in failing(folder, 7, 1, invariants={"fits": "tile <= 64"})["fits"].reason
+    with pytest.raises(brcrules.BrcError, match="unknown name `tiles`"):
+        failing(folder, 7, invariants={"fits": "tiles <= 64"})

@@ -1,5 +1,6 @@
 """Faults that once gave false proofs, to be put back for a moment. The random packs have to find each."""
 
+import re
 from unittest.mock import patch
 
 from brcrules.evaluate import host
@@ -37,9 +38,9 @@ def any_out_is_the_output():
 
 # Each with what a pack must have in its text to meet the fault at all.
 FAULTS = {
-    "conditional-slots": (slots_of_every_form, "scratch = ["),
-    "kernel-search": (one_value_for_all_passes, "probe = "),
-    "shadowed-out": (any_out_is_the_output, "out.rank for out"),
+    "conditional-slots": (slots_of_every_form, r"scratch = \["),
+    "kernel-search": (one_value_for_all_passes, r"(?s)^(?=.*probe [=!]= ).*probe = [^\n]*range\(1[89]\) if len"),
+    "shadowed-out": (any_out_is_the_output, r"out\.rank for out"),
 }
 
 
@@ -49,7 +50,7 @@ def first_false_proof(name, seeds):
     for seed in seeds:
         with plant():
             trial = random_trial(seed)
-            if needs in trial.text and _is_wrongly_proved(trial):
+            if re.search(needs, trial.text) and _is_wrongly_proved(trial):
                 return seed
     return None
 

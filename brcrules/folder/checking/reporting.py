@@ -10,6 +10,7 @@ from ...chips import FITS_CHIP, FITS_CHIP_SAYS
 from ...verdicts.results import Notice, Result
 from ..calls import refusals
 from ..code import OperatorCode
+from ..conditions import speaks_of
 from ..space import FolderSpace
 from .findings import Finding, oddness
 from .rig import Rig, Trial
@@ -95,6 +96,10 @@ def _held(rig: Rig, claim: str, says: str, gaps: Sequence[Finding], proof: Resul
         return proof
     if gap := next((one for one in gaps if one.is_of_host or not of_host_alone), None):
         return Result(claim, "unknown", says, reason=gap.fault.message, where=gap.fault.where)
+    if planned and (text := rig.code.folder.settings.invariants.get(claim)):
+        planned = [trial for trial in planned if speaks_of(rig.code, trial.call, text, trial.tiling.plan)]
+        if not planned:
+            return Result(claim, "unknown", says, reason="vacuous: no plan that was tried has all the fields it names")
     cases = len(planned) if of_host_alone else sum(run.judged for run in ran) if claim == VALUES else len(ran)
     if cases:
         lead = "the host is proved; the kernel held" if is_proved else "held"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from ...chips import CORES, FITS_CHIP
 from ...engine.obligations import Obligation, Topic, Use
@@ -24,6 +25,11 @@ SAYS = {
     NO_CRASH: "The host neither aborts nor lets an exception escape.",
 }
 _MOST_EARLIER = 48  # checks that a later one is told have passed; leaving some out only makes it harder to prove
+
+
+class Invariant(NamedTuple):
+    applies: Bool  # the host takes the case, and sends the fields that the invariant names
+    holds: Bool
 
 
 @dataclass(frozen=True)
@@ -51,7 +57,7 @@ class Demand:
         return Obligation(f"it never happens that {self.says}", hypotheses, self.holds, self.place, use=use)
 
 
-def demands(run: Run, invariants: Mapping[str, Bool], places: Mapping[str, str]) -> list[Demand]:
+def demands(run: Run, invariants: Mapping[str, Invariant], places: Mapping[str, str]) -> list[Demand]:
     """`places` has where each invariant is stated."""
     found: dict[tuple[object, ...], Demand] = {}
     for demand in _demands(run, invariants, places):
@@ -60,7 +66,7 @@ def demands(run: Run, invariants: Mapping[str, Bool], places: Mapping[str, str])
     return list(found.values())
 
 
-def _demands(run: Run, invariants: Mapping[str, Bool], places: Mapping[str, str]) -> Iterator[Demand]:
+def _demands(run: Run, invariants: Mapping[str, Invariant], places: Mapping[str, str]) -> Iterator[Demand]:
     passed: dict[Bool, None] = {}
 
     def known(given: tuple[Bool, ...] = ()) -> tuple[Bool, ...]:
@@ -80,8 +86,8 @@ def _demands(run: Run, invariants: Mapping[str, Bool], places: Mapping[str, str]
     enough, few = T.le(1, blocks), T.le(blocks, run.inputs.params[CORES])
     yield Demand(Topic(FITS_CHIP, f"too many at {place}"), accepted, few, place, "blockDim is over the cores", known())
     yield Demand(Topic(FITS_CHIP, f"none at {place}"), accepted, enough, place, "blockDim is 0", known())
-    for name, holds in invariants.items():
-        yield Demand(Topic(name), accepted, holds, places[name], f"`{name}` is false", known())
+    for name, (applies, holds) in invariants.items():
+        yield Demand(Topic(name), (applies,), holds, places[name], f"`{name}` is false", known())
 
 
 def at_some_turn(condition: Bool, turns: Mapping[Term, Int]) -> Bool:

@@ -34,7 +34,8 @@ class Inquiry:
         workers = self.jobs if len(subject.domains()) > _FEW_REGIONS else 1
         found = Evidence()
         if others:
-            sought = [PLANNED] if descents == _MOST_DESCENTS else []
+            stated = [claim for claim in others if claim in subject.code.folder.settings.invariants]
+            sought = [PLANNED, *stated] if descents == _MOST_DESCENTS else []
             found = investigate.investigate(subject, others, sought, self.solver, workers, self.progress)
         for claim, faults in great.items():
             found.broken.update({topic: Example(case) for topic, case in faults.items()})

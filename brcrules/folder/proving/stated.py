@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 
 from ...dtypes import DTYPES, SIZES
@@ -12,8 +13,9 @@ from ...symbolic import terms as T
 from ...symbolic.terms import Bool, Int, Term
 from ..calls import Call
 from ..code import OperatorCode
-from ..conditions import call_values, condition
+from ..conditions import call_values, condition, speaks_of
 from ..ir import Inputs, Run
+from .claims import Invariant
 
 
 def preconditions(code: OperatorCode, call: Call, inputs: Inputs) -> Bool:
@@ -26,13 +28,23 @@ def preconditions(code: OperatorCode, call: Call, inputs: Inputs) -> Bool:
     return T.and_(*(_holds(code, name, text, inputs, values, on_error=True) for name, text in stated.items()))
 
 
-def invariants(code: OperatorCode, call: Call, run: Run) -> dict[str, Bool]:
+def invariants(code: OperatorCode, call: Call, run: Run) -> dict[str, Invariant]:
+    """Those that speak of some plan of the run."""
     stated = code.folder.settings.invariants
     if not stated or run.accepts is False:
         return {}
     values = {**call_values(code, call), **run.inputs.params}
     values.update({f"tiling.{name}": value for name, value in run.fields.items()})
-    return {name: _holds(code, name, text, run.inputs, values, on_error=False) for name, text in stated.items()}
+    found = {}
+    for name, text in stated.items():
+        if speaks_of(code, call, text, run.fields):
+            reads = condition(name, text, tuple(values), code.folder.settings.file).reads.values()
+            # Of an array that is longer in one struct than in another, the first item tells where it is sent.
+            members = (what.removeprefix("tiling.") for what in reads if what.startswith("tiling."))
+            sent = (run.sent[member] for member in members if not re.search(r"\[[1-9]", member))
+            holds = _holds(code, name, text, run.inputs, values, on_error=False)
+            found[name] = Invariant(T.and_(run.accepts, *sent), holds)
+    return found
 
 
 def _holds(code: OperatorCode, name: str, text: str, inputs: Inputs, values: Mapping[str, Int], on_error: bool) -> Bool:

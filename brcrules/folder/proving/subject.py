@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby, product
 from typing import Any
@@ -25,7 +25,7 @@ from ..ir import Gap, Inputs, Place, Run, SymbolicHost
 from ..ir.inputs import bits_of
 from ..ir.point import AtPoint, NoValueHere
 from ..space import FolderSpace
-from .claims import GAP, NO_CRASH, SAYS, WRAPS, Demand, at_some_turn, demands
+from .claims import GAP, NO_CRASH, SAYS, WRAPS, Demand, Invariant, at_some_turn, demands
 from .patterns import count_patterns, distinct, part_of, pattern_of, patterns
 from .regions import HostRegion, case_of, regions
 from .stated import invariants
@@ -40,6 +40,12 @@ class Followed:
 
     run: Run
     demands: list[Demand]
+    stated: Mapping[str, Invariant] = field(default_factory=dict)
+
+    @cached_property
+    def sought(self) -> dict[str, Bool]:
+        """What some case must reach, or a proof is vacuous: a plan, and one that each invariant speaks of."""
+        return {PLANNED: self.run.accepts, **{name: one.applies for name, one in self.stated.items()}}
 
     @cached_property
     def _faults(self) -> list[tuple[Demand, Bool]]:
@@ -59,7 +65,7 @@ class Followed:
     def outline(self) -> tuple[Hashable, int]:
         """What is asked, and the bits of the unknowns in it."""
         asked = tuple((demand.topic, demand.broken) for demand in self.demands)
-        return (self.run.accepts, asked), bits_of([self.run.accepts, *(broken for _, broken in asked)])
+        return (*self.sought.items(), asked), bits_of([*self.sought.values(), *(broken for _, broken in asked)])
 
 
 class HostSubject:
@@ -149,7 +155,8 @@ class HostSubject:
 
     def _add(self, key: tuple[object, ...], region: HostRegion, run: Run) -> None:
         call = Call((), region.dtypes, region.chip.platform, self.space.attributes)
-        self.followed[region.inputs] = Followed(run, demands(run, invariants(self.code, call, run), self._places))
+        stated = invariants(self.code, call, run)
+        self.followed[region.inputs] = Followed(run, demands(run, stated, self._places), stated)
         self.region_of[region.inputs] = self._by_key[key] = region
         self.regions.append(region)
 
@@ -179,10 +186,9 @@ class HostSubject:
         followed = self.followed[domain.inputs]
         tasks = [Task(demand.topic, demand.obligation) for demand in followed.demands]
         tasks = [task for task in tasks if task.topic and task.topic not in self.settled and wanted(task.topic)]
-        if followed.run.accepts is not False:
-            tasks.append(
-                Task(Topic(UNREACHED, PLANNED), Obligation("no case is taken", (), T.not_(followed.run.accepts)))
-            )
+        for name, reached in followed.sought.items():
+            if reached is not False:
+                tasks.append(Task(Topic(UNREACHED, name), Obligation("no case is taken", (), T.not_(reached))))
         return Problem(self.setting(domain), tasks)
 
     def setting(self, region: HostRegion) -> Setting:
@@ -223,8 +229,8 @@ class HostSubject:
                     broken = followed.broken_at(point)
                     seen.broken = {demand.topic: demand.says for demand in reversed(broken)}
                     seen.work += 200 * len(followed.demands) + 5000 * len(followed.run.turns)
-                    if not any(demand.fatal for demand in broken) and point.of(followed.run.accepts):
-                        seen.reached.add(PLANNED)
+                    if not any(demand.fatal for demand in broken):
+                        seen.reached |= {name for name, reached in followed.sought.items() if point.of(reached)}
             except NoValueHere:
                 seen.work *= 100
             yield seen

@@ -104,7 +104,9 @@ class HostVerdicts:
                 how = "fails" if topic in found.broken else "is not proved"
                 reason = f"it rests on {topic.claim}, which {how} at {topic.part}; past that line C++ promises nothing"
                 return replace(unknown, reason=reason)
-        result = verdict(self.subject, claim, says, found, [PLANNED])
+        result = verdict(self.subject, claim, says, found, [PLANNED] if claim in SAYS else [PLANNED, claim])
+        if result.reason.startswith("vacuous") and PLANNED in found.witnesses:
+            return replace(unknown, reason="vacuous: no plan was found that has all the fields it names")
         if result.reason.startswith("vacuous"):
             how = "every case of this space" if found.unreachable(PLANNED) else "every case that was tried"
             refused = next((t for t in self.tilings.values() if t.status != "planned"), None)
