@@ -139,10 +139,10 @@ class Grammar:
         self.forms = {}
         for kind, forms in FORMS.items():
             self.forms[kind] = [form for form in forms if rng.random() < share] or [rng.choice(forms)]
-        if input_ranks:  # in one way only, since any way that is noticed would cover for one that is not
-            form = rng.choice(INPUT_RANKS)
-            for kind in "INK":
-                self.learn(kind, form)
+        # Ranks are read in one way only, since any way that is noticed would cover for one that is not.
+        self.input_rank = rng.choice(INPUT_RANKS) if input_ranks else None
+        for kind in "INK" if self.input_rank else "":
+            self.learn(kind, self.input_rank)
 
     def learn(self, kind, form):
         """A form that the pack itself defines, such as a call of its function."""

@@ -65,6 +65,9 @@ def begin(rng, prepares, parameters=True, risk=0.04):
 
 
 def add_value(draft, name):
+    if draft.grammar.input_rank and draft.grammar.rng.random() < 0.5:  # deep in a formula, a rank seldom matters
+        draft.define(name, "N", lambda: f"{name}: u32 = " + draft.fill(draft.grammar.input_rank, 1))
+        return
     kind = draft.grammar.rng.choice("IIINNKKBSLLQ" + "GGG" * ("long" in draft.scope))
     draft.define(name, kind, lambda: f"{name}: {WIDTHS[kind]} = " + draft.fill(f"{{{kind}}}", 3))
 

@@ -148,7 +148,7 @@ def random_kernel(rng):
         draft.lines.append("used: i64 = ub_bytes")
         draft.fields["used"] = "N"
     # Whatever this is, it is known at each step, so that a slip can be made to depend on it.
-    form = rng.choice(["{I}", "{N}", rng.choice(SEARCHES)])
+    form = rng.choice(["{I}", "{N}", rng.choice(SEARCHES), SEARCHES[1]])
     lines.append("    probe = " + draft.fill(form, 2, **rng.choice([{}, {"core": "N", "step": "N"}])))
     if rng.random() < 0.2:
         lines.append("    @invariant\n    def steady():\n        return 0@claim@@claim@ == 0")
