@@ -241,12 +241,17 @@ static void PrintedDigit(Given g)
     FailIf(text[6] == '1' && g.n == 7654321, g);
 }
 
+static void RemainderOfAWrap(Given g)
+{
+    if (g.n == 7654321) g.data.value = (g.n - 7654324) % 4;
+}
+
 static void (*const TILERS[])(Given) = {
     TextLength, StreamLength, PrintedLength, ComparedText, Union, BitField, FloatRounds, NegativeRemainder,
     ArithmeticShift, MixedSigns, LateInALoop, StepChangesLate, FlagInALoop, ArrayInALoop, NeverEnds, Aliases, Destructor,
     Catches, FallsThrough, OneAxisOnly, EmptyAndLong, Wide, Popcount, Sorted, PastAMember, CopiesPastAMember,
     AfterGrowing, UnsetMember, WrapsInAMinimum, BeforeAMember, PastAnArrayOfStructs, NarrowsOnOneArm, NegativeOnOneArm,
-    LargeLiteral, LargeConstants, PrintsPastABuffer, PrintsWithTooMuchRoom, PrintedDigit};
+    LargeLiteral, LargeConstants, PrintsPastABuffer, PrintsWithTooMuchRoom, PrintedDigit, RemainderOfAWrap};
 
 static ge::graphStatus Tiling(gert::TilingContext* context)
 {

@@ -120,6 +120,9 @@ def pick(rig: Rig, space: FolderSpace, asked: Sequence[Call], seed: int) -> Pick
         picked.addresses_only += _huge(own[0], to_the_limit=number == 0)
     for sweep in (sweep for others in crossed[:1] for sweep in others[:4]):
         picked.addresses_only += _huge(sweep, to_the_limit=False)[1:]
+    # An output can be far larger than the inputs, and then than the space.
+    planned = rig.plan(picked.addresses_only)
+    picked.addresses_only = [tiling.call for tiling in planned if tiling.elements <= space.max_elements]
     return picked
 
 

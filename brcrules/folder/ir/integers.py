@@ -193,7 +193,10 @@ def divide(s: State, op: str, a: Any, b: Any, bits: int) -> Any:
     s.require("no_division_by_zero", T.not_(T.eq(right[0], 0)), "the divisor is 0")
     most = span(bits, is_signed)[1]
     if not is_signed or (s.within(left[0], 0, most) and s.within(right[0], 0, most)):
-        return result(s, *_both(T.mod if remainder else quotient, left, right), bits, a, b)
+        value, ideal = _both(T.mod if remainder else quotient, left, right)
+        if remainder and value is not ideal and T.bounds(left[1])[0] < 0:
+            ideal = _truncated_remainder(left[1], right[1])  # with no wrap, C++ would give it the dividend's sign
+        return result(s, value, ideal, bits, a, b)
     overflows = T.and_(T.eq(left[0], -most - 1), T.eq(right[0], -1))
     s.require("no_overflow", T.not_(overflows), f"the lowest {type_name(bits, True)} is divided by -1")
     return _in_range(s, *_both(_truncated_remainder if remainder else _truncated, left, right), bits, a, b)
