@@ -23,7 +23,7 @@ def imports():
 def test_imports_point_towards_the_language():
     graph = imports()
     assert list(nx.simple_cycles(graph)) == []
-    assert nx.descendants(graph, "language") == {"dtypes", "errors", "files", "limits", "symbolic"}
+    assert nx.descendants(graph, "language") == {"chips", "dtypes", "errors", "files", "limits", "symbolic"}
 
 
 def test_explain_loads_neither_z3_nor_numpy():

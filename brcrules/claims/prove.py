@@ -61,7 +61,9 @@ def prove(
         found = investigate(subject, names, sought, solver, jobs, progress)
         return _report(subject, names, found), found
 
-    question = ("prove", without_places(pack.tree.decls), describe(pack, space), names, kernels)
+    # A mutant has its pack's text, and differs only in its nodes.
+    meaning = without_places((pack.tree.decls, *(node.decl for node in pack.nodes.values())))
+    question = ("prove", meaning, describe(pack, space), names, kernels)
     layout = (pack.digest, pack.name, [source.name for source in pack.tree.sources])
     report = answer(question, decide, cache, seed, out, layout)
     return replace(report, pack=pack.name, digest=pack.digest, changed_invariants=pack.tree.changes)

@@ -5,18 +5,19 @@ from soundness.mutants import SETTINGS, pack_named, sample, space_and_cases
 from soundness.oracle import Outcome, check_diff, check_proof
 
 
-def check_sample(name, count, seed):
+def check_sample(name, count, seed, cache=False):
     total = Outcome()
     for description, mutant in sample(name, count, seed):
-        outcome = check_proof(mutant, *space_and_cases(name, 8))
+        outcome = check_proof(mutant, *space_and_cases(name, 8), cache)
         assert not outcome.faults, description
         total.add(outcome)
     assert total.count("proved") > total.verdicts.total() // 3
     return total
 
 
-def test_mutants_of_a_small_pack():
-    assert check_sample("starter", 2, seed=0).count("refuted")
+def test_mutants_of_a_small_pack_whose_own_proof_is_cached(tmp_path):
+    assert not check_proof(pack_named("starter"), *space_and_cases("starter", 8), tmp_path).count("refuted")
+    assert check_sample("starter", 2, seed=0, cache=tmp_path).count("refuted")
 
 
 @pytest.mark.slow

@@ -1,4 +1,4 @@
-// The host tiler of guide-fixed (a2cedd6d1088), from `brcrules export`. Edit the pack, not this file.
+// The host tiler of guide-fixed (ca4ef159ffa1), from `brcrules export`. Edit the pack, not this file.
 //
 // The CANNBot broadcast guide with its four host faults mended.
 //
@@ -488,7 +488,7 @@ public:
         if (path != Name::empty && budget == 0) {
             return reject("ub_too_small", "the UB cannot hold one block per buffer");
         }
-        tilingKey = path == Name::empty ? 0 : path == Name::one_dim ? 1 : 2;
+        tilingKey = path == Name::one_dim ? 1 : path == Name::multi_dim ? 2 : 0;
         shapeLen = out.rank;
         outputDims = List<int64_t, kMaxRank>(out.dims);
         outputStrides = strides_of(out);

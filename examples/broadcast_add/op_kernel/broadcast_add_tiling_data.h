@@ -1,4 +1,4 @@
-// The tiling data of guide-fixed (a2cedd6d1088), from `brcrules export`. Edit the pack, not this file.
+// The tiling data of guide-fixed (ca4ef159ffa1), from `brcrules export`. Edit the pack, not this file.
 
 #pragma once
 
