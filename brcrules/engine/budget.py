@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 
+_CASE_STEPS = 2_000
+
 
 class Budget:
     """What may still be spent on queries that stay undecided. A stored answer costs as much as a fresh one."""
@@ -18,6 +20,11 @@ class Budget:
 
     def renew(self) -> None:
         self.left = self._for_each_task or self.left
+
+    def count_cases(self, cases: int) -> None:
+        """Thousands of easy cases take as long as one hard query, so a task with a limit pays for them too."""
+        if self._for_each_task:
+            self.spend(cases * _CASE_STEPS)
 
     def part(self, share: float) -> Budget:
         """A share of what is left. Whatever is spent from it is spent from this budget too."""

@@ -194,6 +194,7 @@ class Decider:
         self, cases: Sequence[Premises], claim: Bool, effort: Effort, kind: object, is_choice: bool
     ) -> Support | None:
         """Splits inside splits multiply, and no budget counts the cases that succeed, so their number has a limit."""
+        self.budget.count_cases(len(cases))
         outer = self._leaves
         self._leaves *= 1 if is_choice else len(cases)
         try:
