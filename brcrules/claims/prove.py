@@ -62,7 +62,7 @@ def prove(
         return _report(subject, names, found), found
 
     # A mutant has its pack's text, and differs only in its nodes.
-    meaning = without_places((pack.tree.decls, *(node.decl for node in pack.nodes.values())))
+    meaning = without_places((pack.tree.decls, *((node.decl, node.parts) for node in pack.nodes.values())))
     question = ("prove", meaning, describe(pack, space), names, kernels)
     layout = (pack.digest, pack.name, [source.name for source in pack.tree.sources])
     report = answer(question, decide, cache, seed, out, layout)
