@@ -25,7 +25,8 @@ struct Tiling {
     bool oneDim;
     int32_t tileNum, scalarFlag, ubSplitAxis, ubFormer, ubTail;
     int64_t dimLen, elemNum, ubOuter, dimProductBeforeUbInner, blockNum, blockFormer, blockTail;
-    int32_t brcMode[kMaxInputs];
+    int32_t brcMode[kMaxInputs], shapeLen;
+    int64_t outputDims[kMaxDims], outputStrides[kMaxDims], inputStrides[kMaxInputs][kMaxDims];
 };
 
 inline int64_t cdiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
@@ -53,7 +54,19 @@ inline bool tile(const Input* inputs, size_t count, const Params& p, Tiling& t) 
             numels[i] *= extent;
         }
     }
-    for (int k = 0; k < rank; ++k) numel *= out[k];
+    t.shapeLen = rank;
+    for (int k = rank - 1; k >= 0; --k) {
+        t.outputDims[k] = out[k];
+        t.outputStrides[k] = numel;
+        numel *= out[k];
+    }
+    for (int i = 0; i < n; ++i) {
+        int64_t stride = 1;
+        for (int k = rank - 1; k >= 0; --k) {
+            t.inputStrides[i][k] = dims[i][k] == out[k] ? stride : 0;
+            stride *= dims[i][k];
+        }
+    }
 
     t.oneDim = true;
     for (int i = 0; i < n; ++i) t.oneDim = t.oneDim && (numels[i] == 1 || numels[i] == numel);

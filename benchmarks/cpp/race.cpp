@@ -29,6 +29,10 @@ bool agree(const Case& c) {
     made::Tiling a;
     by_hand::Tiling b;
     if (!exported(c, a) || !plain(c, b)) return false;
+    for (size_t i = 0; i < c.plain.size(); ++i) {
+        const auto& strides = a.inputStrides.items[i];
+        if (!std::equal(strides.begin(), strides.end(), b.inputStrides[i])) return false;
+    }
     return a.has_one_dim == b.oneDim && a.blockNum() == b.blockNum && a.blockFormer() == b.blockFormer &&
            a.blockTail() == b.blockTail && a.ubOuter() == b.ubOuter && a.ubTail() == b.ubTail &&
            a.one_dim.dimLen == b.dimLen && a.one_dim.tileNum == b.tileNum && a.one_dim.scalarFlag == b.scalarFlag &&
