@@ -190,11 +190,16 @@ def test_a_cache_that_cannot_be_written_is_a_warning(tmp_path):
     assert done.returncode == 0 and "cannot use the cache" in done.stderr
 
 
+def heed_ctrl_c():
+    """A shell starts its background jobs with SIGINT ignored, and their children inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def started(folder, *args):
     command = [sys.executable, "-m", "brcrules", "prove", *map(str, args)]
     env = {**os.environ, "BRCRULES_CACHE": str(folder)}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen(command, env=env, text=True, start_new_session=True, **pipes)
+    return subprocess.Popen(command, env=env, text=True, preexec_fn=heed_ctrl_c, start_new_session=True, **pipes)
 
 
 def test_two_runs_share_a_cache(tmp_path):
