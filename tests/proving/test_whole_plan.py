@@ -112,3 +112,8 @@ def test_an_invariant_speaks_of_the_plans_that_have_its_fields(folder):
     assert "vacuous" in failing(folder, 7, 1, invariants={"fits": "tile <= 64"})["fits"].reason
     with pytest.raises(brcrules.BrcError, match="unknown name `tiles`"):
         failing(folder, 7, invariants={"fits": "tiles <= 64"})
+
+
+def test_a_loop_variable_with_a_members_name_leaves_no_plan_out(folder):
+    found = failing(folder, 7, (1, 2), invariants={"rows": "all(tile.rank == 2 for tile in inputs)"})
+    assert found["rows"].status == "refuted"
