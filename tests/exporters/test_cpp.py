@@ -186,6 +186,24 @@ def test_the_header_serves_two_translation_units_with_new_defaults(tmp_path):
     assert subprocess.run([tmp_path / "p"]).returncode == 0
 
 
+def test_a_plan_has_room_for_the_packs_own_rank_and_is_zero_where_it_says_nothing(tmp_path):
+    (tmp_path / "g.h").write_text(export(load("guide"), "cpp"))
+    (tmp_path / "a.cpp").write_text("""
+        #include "g.h"
+        using namespace guide_tiling;
+        static_assert(kPlanRank == 8 && sizeof(Tiling::inputStrides) < 16 * 10 * 8);
+        int main() {
+            const int64_t dims[] = {2, 2, 2, 2, 2, 2, 2, 2, 2};
+            const Input deep{dims, 8, DType::int8}, flat{dims, 1, DType::int8}, deeper{dims, 9, DType::int8};
+            Tiling tiling;
+            if (!tile(&deep, 1, Params{}, tiling).has_plan() || tiling.inputStrides[0][0] != 128) return 1;
+            if (!tile(&flat, 1, Params{}, tiling).has_plan() || tiling.inputStrides[0].items[7] != 0) return 2;
+            return tile(&deeper, 1, Params{}, tiling).status != Status::kRejected || tiling.outputDims.size() != 0;
+        }""")
+    compile_cpp(tmp_path / "a.cpp", "-o", tmp_path / "p")
+    assert subprocess.run([tmp_path / "p"]).returncode == 0
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "text",

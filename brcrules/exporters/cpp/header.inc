@@ -230,12 +230,12 @@ protected:
         return true;
     }
 
+    // `to` is all zeros so far.
     template <class To, class From>
     static void store(To& to, const From& from) {
         if constexpr (std::is_scalar_v<To>) {
             to = static_cast<To>(from);
         } else {
-            to = {};
             to.count = from.size();
             for (int64_t k = 0; k < from.size(); ++k) store(to.items[k], from[k]);
         }
@@ -264,9 +264,8 @@ $tiler
 [[gnu::flatten]]
 #endif
 [[nodiscard]] inline Result tile(const Input* inputs, size_t count, const Params& params, Tiling& tiling) {
-    const Result result = detail::Tiler(params).run(inputs, count, tiling);
-    if (!result.has_plan()) tiling = Tiling{};
-    return result;
+    tiling = Tiling{};
+    return detail::Tiler(params).run(inputs, count, tiling);
 }
 
 }  // namespace $namespace

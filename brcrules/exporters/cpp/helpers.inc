@@ -214,10 +214,13 @@ List<int64_t, N> strides(const List<int64_t, N>& dims) {
 }
 
 // Row-major strides, with 0 on the axes along which the tensor repeats.
-List<int64_t, kMaxRank> strides_of(const Tensor& x) {
-    List<int64_t, kMaxRank> all = strides(List<int64_t, kMaxRank>(x.dims));
-    for (int64_t k = 0; k < all.size(); ++k) {
-        if (x.broadcast[k]) all.items[k] = 0;
+static List<int64_t, kMaxRank> strides_of(const Tensor& x) {
+    List<int64_t, kMaxRank> all;
+    all.count = x.dims.size();
+    int64_t stride = 1;  // `load` has shown that it fits
+    for (int64_t k = all.count - 1; k >= 0; --k) {
+        all.items[k] = x.broadcast[k] ? 0 : stride;
+        stride *= x.dims[k];
     }
     return all;
 }

@@ -10,18 +10,16 @@ from ... import limits
 from ...chips import CORES, UB
 from ...dtypes import DTYPES
 from ...errors import BrcError
-from ...language.constants import constant
 from ...language.graph import Node
 from ...language.pack import Pack
 from ...language.printer import show
-from ...language.source import PackError
 from ...language.types import WIDTHS
 from . import kinds as K
 from .calls import width_type
 from .header import as_text, origin_of, planner, tiler_for
 from .support import template
 from .text import Names, block, comment, guarded, identifier, spaced
-from .tiling import TilingStruct
+from .tiling import TilingStruct, limit_on
 
 _CANN_DTYPES = {"float32": "FLOAT", "float64": "DOUBLE", "bfloat16": "BF16"}  # the others are spelt as ours are
 _USUAL_INPUTS = 2
@@ -50,10 +48,10 @@ class OperatorHost:
         if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name) or identifier(name) != name:
             raise BrcError(f"`{name:.60}` cannot name an operator; write one such as `BroadcastAdd`")
         self.pack, self.name = pack, name
-        self.inputs = (_most(pack, "len(inputs)") or _USUAL_INPUTS) if inputs is None else inputs
+        self.inputs = (limit_on(pack, "len(inputs)") or _USUAL_INPUTS) if inputs is None else inputs
         if not 1 <= self.inputs <= limits.INPUTS:
             raise BrcError(f"the number of inputs must be within the limit of 1..{limits.INPUTS}, not {self.inputs}")
-        self.rank = _most(pack, "out.rank") or limits.RANK
+        self.rank = limit_on(pack, "out.rank") or limits.RANK
         self.tiler = tiler_for(pack, params)
         self.plan = TilingStruct(self.tiler)
         self.names = Names()
@@ -147,18 +145,6 @@ class OperatorHost:
             return found
         advice = "store it as the field `blockDim`, or let each kernel's `cores` be one and the same field"
         raise BrcError(f"{self.pack.name} does not say how many cores to launch; {advice}")
-
-
-def _most(pack: Pack, quantity: str) -> int | None:
-    """The limit that a reject such as `out.rank > 8` sets."""
-    found = []
-    for when in (node.decl.when for node in pack.of_kind("reject") if node.block is None):
-        if when and when.value in (">", ">=", "!=") and len(when.args) == 2 and show(when.args[0]) == quantity:
-            try:
-                found.append(constant(when.args[1], pack.nodes) - (when.value == ">="))
-            except PackError:
-                continue
-    return min((limit for limit in found if 1 <= limit <= limits.RANK), default=None)
 
 
 def _indented(lines: list[str], depth: int) -> str:

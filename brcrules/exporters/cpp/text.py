@@ -21,7 +21,7 @@ NULL EOF BUFSIZ NAN INFINITY NDEBUG CHAR_BIT EXIT_SUCCESS EXIT_FAILURE BIG_ENDIA
 EINVAL assert errno offsetof stdin stdout stderr linux unix i386
 """
 _TYPES = "std size_t Array DType Flags Input List Name Params Range Result Status Support Tensor Tiler Tiling View"
-_RESERVED = frozenset(f"{_KEYWORDS} {_MACROS} {_TYPES} kMaxRank kMaxInputs".split())
+_RESERVED = frozenset(f"{_KEYWORDS} {_MACROS} {_TYPES} kMaxRank kMaxInputs kPlanRank".split())
 _STANDARD = re.compile(
     r"u?int\d+_t|BRCRULES_\w+_HPP"
     r"|(U?INT(\d*|MAX|PTR|_LEAST\d+|_FAST\d+)|U?L?LONG|U?SHRT|[SUW]?CHAR|WINT|S?SIZE|PTRDIFF|SIG_ATOMIC|RAND|PATH)"

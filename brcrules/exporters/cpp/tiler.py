@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import reduce
 from itertools import groupby
 
+from ... import limits
 from ...language.constants import constant
 from ...language.graph import Node, free_locals
 from ...language.pack import Pack
@@ -21,6 +22,7 @@ from .unit import CHOICE, Code, CodeScope, facts_of
 
 _PASSES = 4  # each learns about the arguments of functions one call deeper
 _INLINE = 3  # a longer run of a section's statements becomes a function
+_TENSORS, _READINGS = ("inputs", "out"), ("attr", "each", "local", "const")
 
 
 def exported_nodes(pack: Pack) -> set[str]:
@@ -142,7 +144,12 @@ class TilerClass(ExpressionPrinter):
     def _value(self, node: Node, scope: CodeScope) -> list[str]:
         expr, name = node.expr, self.names[node.key]
         if node.key in self.flags or node.decl.width:
-            return self._assign(node, self.stored(node.decl, self.code(expr, scope)))
+            code = self.code(expr, scope)
+            checked = self.stored(node.decl, code)
+            if checked is code and 1 < code.kind.cells < limits.LIST_LENGTH and self._only_passes_shapes_on(node):
+                self.values[node.key] = code  # it goes straight into the plan, with no copy in between
+                return []
+            return self._assign(node, checked)
         if (value := self.constants.get(node.key)) is not None:
             self.values[node.key] = Code(name, number(value).kind, lasting=True)
             self.fixed.append(f"static constexpr {self.type(number(value).kind)} {name} = {literal(value)};")
@@ -156,6 +163,12 @@ class TilerClass(ExpressionPrinter):
         self.fixed.append(f"static constexpr View<{item}> {name}{{{array}, {len(expr.args)}}};")
         self.values[node.key] = Code(name, code.kind, borrowed=True, lasting=True)
         return []
+
+    def _only_passes_shapes_on(self, node: Node) -> bool:
+        """Whether a field lists what the tensors already have, which cannot fail, and no other formula reads it."""
+        parts = node.expr.walk()
+        plain = all(e.value in _TENSORS if e.kind == "ref" else e.kind in _READINGS for e in parts)
+        return plain and self.needed.isdisjoint(self.pack.graph.succ[node.key])
 
     def _param(self, node: Node, scope: CodeScope) -> list[str]:
         given, kind = f"params.{self.params[node.name]}", K.BOOL if self.pack.is_switch(node.name) else K.INT

@@ -5,11 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from itertools import groupby
 
+from ... import limits
+from ...language.constants import constant
 from ...language.graph import Node
+from ...language.pack import Pack
 from ...language.printer import show
+from ...language.source import PackError
 from ...language.types import WIDTHS
 from .calls import width_type
-from .kinds import Kind
+from .kinds import AXES, Kind
 from .text import Names, block, camel, comment, guarded, quoted, spaced
 from .tiler import TilerClass
 
@@ -38,11 +42,15 @@ class TilingStruct:
             self.top.members += ["", "// The fields that several sections have, from the one that applies.", *getters]
 
     def lines(self) -> list[str]:
-        return spaced([*self.structs, ["// The plan.", *block("struct Tiling", self.top.members, "};")]])
+        most = limit_on(self.pack, "out.rank")
+        rank = f"kMaxRank < {most} ? kMaxRank : {most}" if most else "kMaxRank"
+        room = ["// The most axes that a plan can have.", f"inline constexpr int64_t kPlanRank = {rank};"]
+        return spaced([room, *self.structs, ["// The plan.", *block("struct Tiling", self.top.members, "};")]])
 
     def _type(self, width: str, kind: Kind) -> str:
         if kind.item:
-            return f"Array<{self._type(width, kind.item)}, {kind.capacity or kind.hi}>"
+            room = "kPlanRank" if kind.capacity == AXES else kind.capacity or kind.hi
+            return f"Array<{self._type(width, kind.item)}, {room}>"
         return width_type(width) if width in WIDTHS else "bool" if width == "bool" else "Name"
 
     def _optional(
@@ -52,8 +60,7 @@ class TilingStruct:
         if node.decl.when is not None:
             into.members += [*comment(f"Only if {show(node.decl.when)}:"), f"bool {flag};"]
             applies = self.tiler.flags[node.key]
-            stores = [f"tiling.{prefix}{flag} = {applies};", f"tiling.{prefix}{member} = {{}};"]
-            stores += guarded(f"if ({applies})", inner.stores)
+            stores = [f"tiling.{prefix}{flag} = {applies};", *guarded(f"if ({applies})", inner.stores)]
             inner = StructLayout(inner.members, stores, guarded(f"if (tiling.{prefix}{flag})", inner.writes))
         into.members += inner.members
         into.stores += inner.stores
@@ -88,3 +95,15 @@ class TilingStruct:
         *others, (_, last) = (self.places[node.key] for node in nodes)
         chain = "".join(f"{flags[0] if flags else 'true'} ? int64_t({member}) : " for flags, member in others)
         return block(f"int64_t {names.claim(name)}() const", [f"return {chain}int64_t({last});"])
+
+
+def limit_on(pack: Pack, quantity: str) -> int | None:
+    """The limit that a reject such as `out.rank > 8` sets."""
+    found = []
+    for when in (node.decl.when for node in pack.of_kind("reject") if node.block is None):
+        if when and when.value in (">", ">=", "!=") and len(when.args) == 2 and show(when.args[0]) == quantity:
+            try:
+                found.append(constant(when.args[1], pack.nodes) - (when.value == ">="))
+            except PackError:
+                continue
+    return min((limit for limit in found if 1 <= limit <= limits.RANK), default=None)

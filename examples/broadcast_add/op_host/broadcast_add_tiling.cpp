@@ -100,6 +100,9 @@ struct Params {
     std::optional<int64_t> aliveBuf;
 };
 
+// The most axes that a plan can have.
+inline constexpr int64_t kPlanRank = kMaxRank < 8 ? kMaxRank : 8;
+
 struct OneDimTiling {
     int64_t dimLen;
     int32_t tileNum;
@@ -128,9 +131,9 @@ struct Tiling {
     Name path;
     int32_t tilingKey;
     int32_t shapeLen;
-    Array<int64_t, kMaxRank> outputDims;
-    Array<int64_t, kMaxRank> outputStrides;
-    Array<Array<int64_t, kMaxRank>, kMaxInputs> inputStrides;
+    Array<int64_t, kPlanRank> outputDims;
+    Array<int64_t, kPlanRank> outputStrides;
+    Array<Array<int64_t, kPlanRank>, kMaxInputs> inputStrides;
     // Only if path == "multi_dim":
     bool has_brcMode;
     Array<int32_t, kMaxInputs> brcMode;
@@ -323,12 +326,12 @@ protected:
         return true;
     }
 
+    // `to` is all zeros so far.
     template <class To, class From>
     static void store(To& to, const From& from) {
         if constexpr (std::is_scalar_v<To>) {
             to = static_cast<To>(from);
         } else {
-            to = {};
             to.count = from.size();
             for (int64_t k = 0; k < from.size(); ++k) store(to.items[k], from[k]);
         }
@@ -435,20 +438,14 @@ protected:
         return value;
     }
 
-    template <int64_t N>
-    List<int64_t, N> strides(const List<int64_t, N>& dims) {
-        List<int64_t, N> all = dims;
-        for (int64_t k = dims.size() - 1; k >= 0; --k) {
-            all.items[k] = k == dims.size() - 1 ? 1 : mul(all[k + 1], dims[k + 1]);
-        }
-        return all;
-    }
-
     // Row-major strides, with 0 on the axes along which the tensor repeats.
-    List<int64_t, kMaxRank> strides_of(const Tensor& x) {
-        List<int64_t, kMaxRank> all = strides(List<int64_t, kMaxRank>(x.dims));
-        for (int64_t k = 0; k < all.size(); ++k) {
-            if (x.broadcast[k]) all.items[k] = 0;
+    static List<int64_t, kMaxRank> strides_of(const Tensor& x) {
+        List<int64_t, kMaxRank> all;
+        all.count = x.dims.size();
+        int64_t stride = 1;  // `load` has shown that it fits
+        for (int64_t k = all.count - 1; k >= 0; --k) {
+            all.items[k] = x.broadcast[k] ? 0 : stride;
+            stride *= x.dims[k];
         }
         return all;
     }
@@ -490,9 +487,6 @@ public:
         }
         tilingKey = path == Name::one_dim ? 1 : path == Name::multi_dim ? 2 : 0;
         shapeLen = out.rank;
-        outputDims = List<int64_t, kMaxRank>(out.dims);
-        outputStrides = strides_of(out);
-        inputStrides = inputStrides_list();
         in_one_dim = path == Name::one_dim;
         if (in_one_dim) {
             plan_one_dim();
@@ -512,14 +506,12 @@ public:
         store(tiling.path, path);
         store(tiling.tilingKey, tilingKey);
         store(tiling.shapeLen, shapeLen);
-        store(tiling.outputDims, outputDims);
-        store(tiling.outputStrides, outputStrides);
-        store(tiling.inputStrides, inputStrides);
+        store(tiling.outputDims, out.dims);
+        store(tiling.outputStrides, strides_of(out));
+        store(tiling.inputStrides, inputStrides_list());
         tiling.has_brcMode = has_brcMode;
-        tiling.brcMode = {};
         if (has_brcMode) store(tiling.brcMode, brcMode);
         tiling.has_one_dim = in_one_dim;
-        tiling.one_dim = {};
         if (in_one_dim) {
             store(tiling.one_dim.dimLen, dimLen);
             store(tiling.one_dim.tileNum, tileNum);
@@ -531,7 +523,6 @@ public:
             store(tiling.one_dim.blockTail, one_dim_blockTail);
         }
         tiling.has_multi_dim = in_multi_dim;
-        tiling.multi_dim = {};
         if (in_multi_dim) {
             store(tiling.multi_dim.elemNum, elemNum);
             store(tiling.multi_dim.ubSplitAxis, ubSplitAxis);
@@ -566,9 +557,6 @@ private:
     int64_t budget{};
     int64_t tilingKey{};
     int64_t shapeLen{};
-    List<int64_t, kMaxRank> outputDims;
-    List<int64_t, kMaxRank> outputStrides;
-    List<List<int64_t, kMaxRank>, kMaxInputs> inputStrides;
     bool in_one_dim = false;
     int64_t dimLen{};
     int64_t tileNum{};
@@ -728,9 +716,8 @@ private:
 [[gnu::flatten]]
 #endif
 [[nodiscard]] inline Result tile(const Input* inputs, size_t count, const Params& params, Tiling& tiling) {
-    const Result result = detail::Tiler(params).run(inputs, count, tiling);
-    if (!result.has_plan()) tiling = Tiling{};
-    return result;
+    tiling = Tiling{};
+    return detail::Tiler(params).run(inputs, count, tiling);
 }
 
 }  // namespace broadcast_add_plan
