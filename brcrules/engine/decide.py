@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
+from functools import cache
 from itertools import combinations
 
 from ..symbolic import terms as T
@@ -53,6 +54,7 @@ class Decider:
         self.knowledge, self.solver, self.points = Knowledge(setting), solver, points
         self.budget = budget or Budget()
         self.encoder, self.fold = self.knowledge.encoder, setting.naming.fold
+        self._fold_all = cache(lambda tests, fold=self.fold: tuple(map(fold, tests)))  # many obligations share them
         self._flags = Flags()
         self._proved: dict[tuple[object, ...], Support] = {}
         self._forbidden: dict[tuple[object, ...], Support | None] = {}
@@ -72,11 +74,8 @@ class Decider:
         return support is not None
 
     def folded(self, obligation: Obligation) -> Obligation:
-        hypotheses = tuple(map(self.fold, obligation.hypotheses))
-        claim = obligation.claim
-        if obligation.use is Use.MERGE and isinstance(
-            claim, Term
-        ):  # it keeps its two sides, even if they are conditions
+        hypotheses, claim = self._fold_all(obligation.hypotheses), obligation.claim
+        if obligation.use is Use.MERGE and isinstance(claim, Term):  # it keeps its sides, even if they are conditions
             return obligation._replace(hypotheses=hypotheses, claim=T.condition("eq", *map(self.fold, claim.args)))
         return obligation._replace(hypotheses=hypotheses, claim=self.fold(claim))
 
@@ -312,5 +311,7 @@ def _tactics_for(claim: Bool, effort: Effort, has_choices: bool) -> list[Cut | _
 
 def _is_rounded(claim: Bool) -> bool:
     """Whether it is about a size in bytes that was rounded to whole blocks."""
-    quotients = (term.args[0] for term in T.walk([claim]) if term.op in ("div", "cdiv") and not T.is_local(claim))
+    if T.is_local(claim):
+        return False
+    quotients = (term.args[0] for term in T.walk([claim]) if term.op in ("div", "cdiv"))
     return any(isinstance(factor, Term) and factor.values for dividend in quotients for factor in T.factors(dividend))

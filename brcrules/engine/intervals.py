@@ -29,6 +29,10 @@ def _constant(x: int) -> Narrowed:
     return Narrowed(x, x, (0, 1) if 0 <= x <= 1 else None, NOTHING)
 
 
+def _is_own(span: Narrowed, x: Int) -> bool:
+    return type(x) is not Term or (span.lo == x.lo and span.hi == x.hi and (span.axes == x.axes or x.hi <= 1))
+
+
 def is_order(fact: Term) -> bool:
     return fact.op == "le" or (fact.op == "not" and fact.args[0].op == "le")
 
@@ -41,7 +45,7 @@ class Intervals:
         self._above: dict[Term, list[tuple[Any, int, Support]]] = {}  # a bound, and by how much it is exceeded
         self._below: dict[Term, list[tuple[int, Support]]] = {}
         self._spans: dict[Term, Narrowed] = {}
-        self._products: list[tuple[tuple[Int, ...], Int, Support]] = []  # the factors of a product, and its bound
+        self._products: list[tuple[Term, Int, Support]] = []  # each with its bound
         self._at_most: dict[tuple[Int, Int], Support | None] = {}
         for fact, support in orders:
             strict = int(fact.op == "not")
@@ -49,7 +53,7 @@ class Intervals:
             if isinstance(low, Term):
                 self._above.setdefault(low, []).append((high, strict, support))
                 if low.op == "mul":
-                    self._products.append((T.factors(low), high, support))
+                    self._products.append((low, high, support))
             else:
                 self._below.setdefault(high, []).append((low + strict, support))
 
@@ -65,9 +69,10 @@ class Intervals:
 
     def _by_a_larger_product(self, low: Term, high: Int) -> Support | None:
         """`low` is no more than a product that is known to be at most `high`."""
-        for factors, bound, known in reversed(self._products):
+        ours = T.factors(low)
+        for product, bound, known in reversed(self._products):
             within = self._is_at_most(bound, high)
-            if within is not None and (smaller := self._has_smaller_factors(T.factors(low), factors)) is not None:
+            if within is not None and (smaller := self._has_smaller_factors(ours, T.factors(product))) is not None:
                 return known | within | smaller
         return None
 
@@ -104,10 +109,15 @@ class Intervals:
         """The range of an integer; for a condition, within 0 and 1."""
         if type(x) is not Term:
             return _constant(int(x))
-        if x not in self._spans:
-            self._spans[x] = Narrowed(x.lo, x.hi, x.axes, NOTHING)  # in case its own bounds lead back to it
-            self._spans[x] = self._of_condition(x) if x.is_bool else self._bounded(x, self._of_operands(x))
-        return self._spans[x]
+        span = self._spans.get(x)
+        if span is None:
+            # The plain range stands meanwhile, in case its own bounds lead back to it.
+            self._spans[x] = span = Narrowed(x.lo, x.hi, T.axes_of(x), NOTHING)
+            span = self._of_condition(x) if x.is_bool else self._of_operands(x, span)
+            if x in self._below or x in self._above:
+                span = self._bounded(x, span)
+            self._spans[x] = span
+        return span
 
     def _of_condition(self, test: Term) -> Narrowed:
         if test.op == "not":
@@ -127,15 +137,17 @@ class Intervals:
                 return Narrowed(int(holds), int(holds), None, a.support | b.support)
         return _EITHER
 
-    def _of_operands(self, term: Term) -> Narrowed:
-        plain = Narrowed(term.lo, term.hi, T.axes_of(term), NOTHING)
+    def _of_operands(self, term: Term, plain: Narrowed) -> Narrowed:
         if self._definition and term.op == "var" and (body := self._definition(term)) is not None:
             span = self.span(body)
             narrowed = (max(span.lo, term.lo), min(span.hi, term.hi), span.axes or plain.axes)
             return plain if narrowed == (plain.lo, plain.hi, plain.axes) else Narrowed(*narrowed, span.support | {term})
         if term.op not in OPERATORS and term.op != "ite":
             return plain
-        a, b = self.span(term.args[-2]), self.span(term.args[-1])
+        left, right = term.args[-2:]
+        a, b = self.span(left), self.span(right)
+        if _is_own(a, left) and _is_own(b, right):  # the term's range was worked out from just these
+            return plain
         if term.op == "ite":
             lo, hi = min(a.lo, b.lo), max(a.hi, b.hi)
         else:
@@ -148,8 +160,6 @@ class Intervals:
         return Narrowed(*narrowed, a.support | b.support)
 
     def _bounded(self, term: Term, span: Narrowed) -> Narrowed:
-        if term not in self._below and term not in self._above:
-            return span
         lo, hi, axes, support = span.lo, span.hi, span.axes, span.support
         for least, known in self._below.get(term, ()):
             if lo < least <= hi:

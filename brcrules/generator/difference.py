@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -32,25 +32,27 @@ class Difference:
     choices: list[Term]  # the mutant's unknowns with few values, which a proof can take case by case
 
 
-def infections(original: Original, mutant: Mutant) -> list[tuple[Bool, Bool]]:
+def infections(
+    original: Original, mutant: Mutant, matters: Callable[[Bool], bool] = lambda where: True
+) -> Iterator[tuple[Bool, Bool]]:
     """Pairs of where the slipped formula is evaluated, and where it then gives something else.
 
     A case that meets no pair runs exactly as in the pack. That is far cheaper to tell than whether it kills.
+    The slip is worked out only in the places that the caller says it `matters`.
     """
     if mutant.slip is None:
-        return _decided_by(original, mutant)
-    found: list[tuple[Bool, Bool]] = []
+        yield from (pair for pair in _decided_by(original, mutant) if matters(pair[0]))
+        return
     formula, part = mutant.slip
     for reading in original.notes.readings[formula[0]].values():
-        if reading.only_for_claims and mutant.target.kind == KERNEL_MUTANT:
+        if (reading.only_for_claims and mutant.target.kind == KERNEL_MUTANT) or not matters(reading.where):
             continue
         changed = _changed(reading, part)
         if changed is False or original.tables.never(changed):
             continue
         changed = changed if part == formula else _changed(reading, formula)
         if changed is not False:
-            found.append((reading.where, changed))
-    return found
+            yield reading.where, changed
 
 
 def _changed(reading: FormulaReading, versions: tuple[Expr, Expr]) -> Bool:

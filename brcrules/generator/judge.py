@@ -84,8 +84,7 @@ class CaseSet:
         return np.broadcast_to(np.logical_or.reduce(values) if values.ndim > 1 else values, self._count)
 
     def infects(self, mutant: Mutant) -> bool:
-        pairs = infections(self.original, mutant)
-        return any(self.anywhere(where) and self.anywhere(T.and_(where, unlike)) for where, unlike in pairs)
+        return any(self.anywhere(T.and_(*pair)) for pair in infections(self.original, mutant, self.anywhere))
 
     def kills(self, mutant: Mutant, whole: bool) -> bool:
         if not self.infects(mutant):

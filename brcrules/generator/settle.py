@@ -97,7 +97,8 @@ class _Prover:
     def _is_equivalent(self, question: _Question, mutant: Mutant) -> bool:
         judge, bench = self.ground.judge, self.ground.bench
         if not bench.infects(mutant):
-            if all(self._never_both(question, *pair) for pair in infections(judge.original, mutant)):
+            pairs = infections(judge.original, mutant, lambda where: not self._plainly_never(where))
+            if all(self._never_both(question, *pair) for pair in pairs):
                 return True
             if mutant.target in self.search.reached:
                 return False

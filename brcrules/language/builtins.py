@@ -46,9 +46,11 @@ _VAST = 1 << 1024
 def fit(trace: Trace, expr: Expr, x: Int, width: str = "i64") -> Int:
     """Checks that `x` fits, and gives a value that equals it wherever it does."""
     lo, hi = WIDTHS[width]
-    if isinstance(x, Term) or not lo <= x <= hi:
-        trace.check(OVERFLOW, T.within(x, lo, hi), expr, "{} does not fit {}", x, width)
-    if isinstance(x, Term) and (x.hi > _VAST or x.lo < -_VAST):
+    least, most = T.bounds(x)
+    if lo <= least and most <= hi:
+        return x
+    trace.check(OVERFLOW, T.within(x, lo, hi), expr, "{} does not fit {}", x, width)
+    if isinstance(x, Term) and (most > _VAST or least < -_VAST):
         return T.minimum(T.maximum(x, lo), hi)
     return x
 

@@ -318,13 +318,18 @@ def _one_formula(a: Any, b: Any, position: Term) -> Bool:
     return T.and_(*tests)
 
 
+_FIELDS = {
+    kind: [part.name for part in fields(kind)] for kind in (Tensor, Slot, Element, Constant, Pick, Instruction, Action)
+}
+
+
 def unlike(a: Any, b: Any, ignored: Collection[str] = ("expr",)) -> Bool:
     """As `differ`, but it looks into tensors, slots and transfers too. Where a transfer is written does not count."""
     if a is b:
         return False
     if isinstance(a, tuple) and isinstance(b, tuple):
         return len(a) != len(b) or T.or_(*map(unlike, a, b))
-    if isinstance(a, (Tensor, Slot, Element, Constant, Pick, Instruction, Action)) and type(a) is type(b):
-        names = (part.name for part in fields(a) if part.name not in ignored)
-        return T.or_(*(unlike(getattr(a, name), getattr(b, name)) for name in names))
+    if type(a) in _FIELDS and type(a) is type(b):
+        pairs = [(getattr(a, name), getattr(b, name)) for name in _FIELDS[type(a)] if name not in ignored]
+        return T.or_(*[unlike(x, y) for x, y in pairs if x is not y])
     return a is None or b is None or differ(a, b)

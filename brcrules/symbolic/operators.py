@@ -50,6 +50,11 @@ def _corners(apply: Callable[[int, int], int]) -> Callable[[Range, Range], Range
     return bounds
 
 
+def _product_bounds(a: Range, b: Range) -> Range:
+    corners = (a[0] * b[0], a[0] * b[1], a[1] * b[0], a[1] * b[1])
+    return min(corners), max(corners)
+
+
 def _mod_bounds(a: Range, b: Range) -> Range:
     high = max(0, b[1] - 1)
     return min(0, b[0] + 1), min(high, a[1]) if a[0] >= 0 else high
@@ -92,7 +97,7 @@ OPERATORS = {
     ),
     "mul": IntegerOperator(
         lambda a, b: a * b,
-        _corners(lambda a, b: a * b),
+        _product_bounds,
         lambda np, a, b: a * b,
         _cpp_checked("mul", "*", "(a < 0) == (b < 0)"),
     ),

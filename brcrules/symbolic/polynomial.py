@@ -151,5 +151,8 @@ def join(op: str, parts: Iterable[Formula]) -> Formula:
     for part in parts:
         if part is decisive:
             return decisive
-        kept.update(dict.fromkeys(part.parts if part.op == op else (part,)))
+        if part.op == op:
+            kept.update(dict.fromkeys(part.parts))
+        else:
+            kept[part] = None
     return Formula(op, ZERO, tuple(kept)) if len(kept) > 1 else next(iter(kept), neutral)

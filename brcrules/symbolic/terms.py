@@ -255,9 +255,8 @@ def is_bool(x: Any) -> bool:
 
 
 def le(a: Int, b: Int) -> Bool:
-    if not isinstance(a, Term) and not isinstance(b, Term):
-        return a <= b
-    (a_lo, a_hi), (b_lo, b_hi) = bounds(a), bounds(b)
+    a_lo, a_hi = (a.lo, a.hi) if isinstance(a, Term) else (a, a)
+    b_lo, b_hi = (b.lo, b.hi) if isinstance(b, Term) else (b, b)
     if a is b or a_hi <= b_lo:
         return True
     return False if a_lo > b_hi else condition("le", a, b)
