@@ -1,11 +1,17 @@
 # The public API. No package here shares its name with a public function: importing it would hide the function.
+from .api.comparing import conform as conform
+from .api.comparing import diff as diff
+from .api.comparing import lift as lift
+from .api.proving import prove as prove
+from .api.reviewing import report as report
+from .api.subjects import coverage as coverage
+from .api.subjects import explain as explain
+from .api.subjects import export as export
+from .api.subjects import generate as generate
 from .batch import Plans as Plans
 from .batch import plan_arrays as plan_arrays
 from .batch import plan_many as plan_many
 from .case import Case as Case
-from .comparing import conform as conform
-from .comparing import diff as diff
-from .comparing import lift as lift
 from .conformance.compare import Mismatch as Mismatch
 from .conformance.run import Conformance as Conformance
 from .errors import BrcError as BrcError
@@ -31,14 +37,8 @@ from .profiles import chip as chip
 from .profiles import operator as operator
 from .prover.second_solver import Recheck as Recheck
 from .prover.second_solver import recheck as recheck
-from .proving import prove as prove
-from .reviewing import report as report
 from .simulator.run import simulate as simulate
 from .space import Space as Space
-from .subjects import coverage as coverage
-from .subjects import explain as explain
-from .subjects import export as export
-from .subjects import generate as generate
 from .verdicts.report import Report as Report
 from .verdicts.results import Notice as Notice
 from .verdicts.results import Result as Result

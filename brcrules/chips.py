@@ -21,7 +21,7 @@ class Chip:
     cores: int  # those that run vector kernels
     ub_bytes: int  # what each core has
     reserved: int  # how much of that the platform library does not tell a tiler about
-    lacks: frozenset[str]  # of NDDMA, DataCopyPad and Broadcast
+    lacks: frozenset[str]  # instructions, such as NDDMA, and forms of them
     broadcast_axes: int  # the most that one Broadcast takes
 
     @property
@@ -31,11 +31,17 @@ class Chip:
 
 
 @cache
+def lacking(arch: int) -> tuple[str, ...]:
+    """The instructions that chips of an architecture, such as 2201, do not have."""
+    return tuple(name for name, archs in read_json(RULES / "chips.json")["lacking"].items() if arch in archs)
+
+
+@cache
 def known_chips() -> tuple[Chip, ...]:
     """Every chip. Within a SoC, those with the most cores come first."""
     chips = []
     for soc, facts in read_json(RULES / "chips.json")["socs"].items():
-        shared = facts[UB], facts["reserved"], frozenset(facts["lacks"]), facts["broadcastAxes"]
+        shared = facts[UB], facts["reserved"], frozenset(lacking(facts["arch"])), facts["broadcastAxes"]
         for group in facts["chips"]:
             chips += [Chip(name, soc, facts["arch"], group[CORES], *shared) for name in group["names"]]
     return tuple(chips)

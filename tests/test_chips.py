@@ -9,7 +9,7 @@ from brcrules import BrcError, Case, Space, chip, load, plan, plan_many, simulat
 from brcrules.chips import chips_of, find_chip, largest_chip
 from brcrules.evaluate.fit import fit_claims
 from brcrules.evaluate.region import regions
-from brcrules.symbolic import terms as T
+from brcrules.symbolic.rewriting import Rewriter
 
 # One tile a core. The pack has no `ubSize`, and its `coreNum` is a field of the plan.
 GREEDY = """
@@ -109,7 +109,7 @@ def test_the_chip_wins_over_the_parameter_and_the_parameter_over_the_largest_chi
 def test_the_claims_hold_terms_and_a_space_hands_its_chip_on(greedy):
     region = regions(load(greedy), Space(rank=1, inputs=1, soc="950z"))[0]
     cores = fit_claims(region.host)[0]
-    holds = [T.Rewriter({region.extents[0]: n})(cores.holds) for n in (8 * 1024, 8 * 1024 + 1)]
+    holds = [Rewriter({region.extents[0]: n})(cores.holds) for n in (8 * 1024, 8 * 1024 + 1)]
     assert holds == [True, False] and region.case({}).soc == "950PR_950z"
 
 

@@ -14,6 +14,7 @@ from ..language.values import Value
 from ..prover.subject import Example
 from ..symbolic import terms as T
 from ..symbolic.naming import Naming, subject_of
+from ..symbolic.rewriting import Rewriter
 from ..symbolic.terms import Bool, Int, Term
 
 _LAST = (1 << 63) - 2
@@ -59,7 +60,7 @@ def _orders(region: Region) -> Iterator[Bool]:
     yield from (T.le(size, widest) for size in sizes)
     if isinstance(region.variant, Term):
         figures = [region.frame.out.size, *sizes, *map(region.params.get, region.variants[0].params)]
-        variants = [T.Rewriter({region.variant: k}) for k in range(len(region.variants))]
+        variants = [Rewriter({region.variant: k}) for k in range(len(region.variants))]
         for a, b in permutations(dict.fromkeys(x for x in figures if isinstance(x, Term) and not x.is_bool), 2):
             if all(T.le(at(a), at(b)) is True for at in variants):
                 yield T.le(a, b)
@@ -89,7 +90,7 @@ class PackDomain:
 
     def draw(self, count: int, most: int) -> Iterator[dict[Term, int]]:
         facts = [*self.region.facts, T.le(self.volume, most)]
-        drawn = ((values, T.Rewriter(values)) for values in self._guesses(count * 10, most))
+        drawn = ((values, Rewriter(values)) for values in self._guesses(count * 10, most))
         return islice((values for values, at in drawn if all(at(fact) is True for fact in facts)), count)
 
     def _guesses(self, count: int, most: int) -> Iterator[dict[Term, int]]:

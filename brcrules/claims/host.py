@@ -6,10 +6,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from ..engine.obligations import AnyOf, Effort, Obligation, Task, Topic, Use
-from ..evaluate.host import Attempt, Evaluation
+from ..evaluate.host import Evaluation, RuleAttempt
 from ..language.trace import CHECKS, OVERFLOW, Claim
 from ..prover.subject import NOTE, UNREACHED
 from ..symbolic import terms as T
+from ..symbolic.rewriting import Rewriter
 from ..symbolic.terms import Bool, Term
 
 Wanted = Callable[[Topic], bool]
@@ -32,7 +33,7 @@ def topic_of(claim: Claim) -> Topic:
     return Topic(claim.name, claim.node if claim.name in CHECKS else "")
 
 
-def hypotheses_of(item: Claim | Attempt) -> tuple[Bool, ...]:
+def hypotheses_of(item: Claim | RuleAttempt) -> tuple[Bool, ...]:
     return (*item.assumed, *item.guard)
 
 
@@ -62,14 +63,14 @@ def equal_sizes(trace: Evaluation) -> Iterator[Task]:
 
 def values(trace: Evaluation, wanted: Wanted) -> Iterator[Task]:
     """Node by node: its checks but for overflow, its rules that may be dead, and the sign of its value."""
-    by_node: dict[str, list[Claim | Attempt]] = defaultdict(list)
+    by_node: dict[str, list[Claim | RuleAttempt]] = defaultdict(list)
     for claim in (*trace.hints, *trace.checks):
         by_node[claim.node].append(claim)
     for attempt in (*trace.attempts, *trace.rejects):
         by_node[attempt.node.key].append(attempt)
     for key in trace.pack.order:
         for item in by_node.get(key, ()):
-            if isinstance(item, Attempt):
+            if isinstance(item, RuleAttempt):
                 yield from _rule(trace, item, wanted)
             elif not item.name:
                 hint = Obligation(f"a hint in {key} holds", hypotheses_of(item), item.holds, "", Effort.FAIR, Use.LEMMA)
@@ -123,10 +124,10 @@ def _sign(key: str, guard: tuple[Bool, ...], value: object) -> Iterator[Task]:
 def _starts_at_zero(value: Term) -> bool:
     """Whether it is plainly 0 while every counter is, as an offset is."""
     counters = [term for term in T.walk([value]) if term.op == "var" and T.is_local(term)]
-    return bool(T.Rewriter(dict.fromkeys(counters, 0))(value) == 0)
+    return bool(Rewriter(dict.fromkeys(counters, 0))(value) == 0)
 
 
-def _rule(trace: Evaluation, attempt: Attempt, wanted: Wanted) -> Iterator[Task]:
+def _rule(trace: Evaluation, attempt: RuleAttempt, wanted: Wanted) -> Iterator[Task]:
     nodes, name = trace.pack.nodes, attempt.node.name
     table = nodes[attempt.node.key.rpartition(".")[0]].parts if attempt.node.kind == "rule" else ()
     for key in table[table.index(attempt.node.key) + 1 :] if table and attempt.test is True else ():

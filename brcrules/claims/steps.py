@@ -17,6 +17,7 @@ from ..language.values import LongList, Tensor
 from ..symbolic import terms as T
 from ..symbolic.cases import Context
 from ..symbolic.expansion import Expansion
+from ..symbolic.rewriting import substitution
 from ..symbolic.terms import Bool, Int
 from .domain import CORE, STEP
 from .tile import Box, box_of, stacked
@@ -73,14 +74,14 @@ class AnyStep:
     @cached_property
     def first(self) -> AnyStep:
         """With the moves of this core's first step. Its obligations still speak of any step, which may read them."""
-        first, at_zero = copy(self), T.substitution({STEP: 0})
+        first, at_zero = copy(self), substitution({STEP: 0})
         first.instructions = [replace(i, when=tuple(map(at_zero, i.when))) for i in self.instructions]
         first.moves = [_rewritten(move, at_zero) for move in self.moves]
         return first
 
     def at(self, core: Int, step: Int, *terms: Any) -> list[Any]:
         """The terms for another step. They mean something only under a guard that says that this step exists."""
-        return list(map(T.substitution({CORE: core, STEP: step}), map(self.simplify, terms)))
+        return list(map(substitution({CORE: core, STEP: step}), map(self.simplify, terms)))
 
 
 def _rewritten(part: Any, rewrite: Callable[[Any], Any]) -> Any:

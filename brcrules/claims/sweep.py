@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from ..symbolic import terms as T
 from ..symbolic.expansion import Expansion
+from ..symbolic.rewriting import substitution
 from ..symbolic.terms import Bool, Int, Term
 
 
@@ -49,7 +50,7 @@ class Sweep:
 
     def changed(self, changes: dict[Term, Int], counts: Mapping[Term, Int]) -> Sweep:
         """With these counters in place of its own, and these terms replaced throughout."""
-        at = T.substitution(changes)
+        at = substitution(changes)
         guard = tuple(part for test in self.guard for part in T.conjuncts(at(test)))
         made = self.made + len(counts.keys() - self.counts.keys())
         return Sweep(
@@ -73,13 +74,13 @@ def bounded(sweep: Sweep, order: Sequence[Term], limit: Int) -> Iterator[Premise
 
 def _follow(sweep: Sweep, order: Sequence[Term], what: str, of_the_last: Bool) -> Iterator[Premise]:
     exists, zeros = sweep.exists, dict.fromkeys(order, 0)
-    first = T.substitution(dict(zeros))
+    first = substitution(dict(zeros))
     yield Premise("the first store starts at 0", [], T.and_(*map(first, exists), T.eq(first(sweep.start), 0)))
     yield Premise("no store has a negative length", exists, T.le(0, sweep.length))
     finished: list[Bool] = []  # that each inner counter is at its last value
     for k, counter in reversed(list(enumerate(order))):
         inner: dict[Term, Int] = dict.fromkeys(order[k + 1 :], 0)
-        restarted, advanced = T.substitution(inner), T.substitution(inner | {counter: T.add(counter, 1)})
+        restarted, advanced = substitution(inner), substitution(inner | {counter: T.add(counter, 1)})
         following = T.and_(*(test for test in map(advanced, exists) if test not in exists))
         follows = T.eq(advanced(sweep.start), sweep.end)
         for case in _cases(finished):
@@ -135,7 +136,7 @@ def absorbed(sweep: Sweep, counter: Term, expansion: Expansion) -> Iterator[tupl
         return
     rest = Sweep(others, tuple(guard), 0, 0, sweep.made)
     exists, step = [*rest.exists, T.lt(counter, count)], T.add(counter, 1)
-    first, following, last = (T.substitution({counter: value}) for value in (0, step, T.sub(count, 1)))
+    first, following, last = (substitution({counter: value}) for value in (0, step, T.sub(count, 1)))
     follows = T.eq(following(sweep.start), sweep.end)
     premises = [
         Premise("each store starts where the one before ends", [*exists, T.lt(step, count)], follows),
@@ -185,7 +186,7 @@ def split(sweep: Sweep, counter: Term, divisor: Int) -> tuple[list[Premise], Swe
     premise = Premise("each divisor of an index is positive", sweep.exists, T.and_(*positive))
     result = guarded.changed(changes, counts | {outer: outer_count, inner: divisor})
     # Where a divisor is not positive this sweep has no run, so the new one must have none either.
-    also = Premise(premise.what, result.exists, T.substitution(changes)(premise.claim))
+    also = Premise(premise.what, result.exists, substitution(changes)(premise.claim))
     return [premise, also], result
 
 
@@ -212,7 +213,7 @@ def permuted(sweep: Sweep, counter: Term, value: Term) -> tuple[list[Premise], S
     if result.mentions(counter) or T.depends_on(count, counter):
         return None
     exists = [*(test for test in sweep.exists if not T.depends_on(test, counter)), T.lt(counter, count)]
-    apart = T.not_(T.eq(value, T.substitution({counter: other})(value)))
+    apart = T.not_(T.eq(value, substitution({counter: other})(value)))
     return [
         Premise("a reordered index stays in its range", exists, T.and_(T.le(0, value), T.lt(value, count))),
         Premise("a reordered index takes no value twice", [*exists, T.lt(other, count), T.lt(counter, other)], apart),

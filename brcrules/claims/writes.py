@@ -16,6 +16,7 @@ from ..engine.obligations import AllOf, AnyOf, Argument, Effort, Later, Obligati
 from ..language.values import Tensor, first_int
 from ..symbolic import terms as T
 from ..symbolic.expansion import Expansion
+from ..symbolic.rewriting import substitution
 from ..symbolic.terms import Bool, Int, Term
 from . import sweep as S
 from .domain import CORE, STEP
@@ -288,5 +289,5 @@ def _indices(sweep: Sweep) -> list[Term]:
 
 
 def _hides_a_counter(sweep: Sweep, index: Term) -> bool:
-    without: Bool = T.substitution({index: sweep.counter(index)})(sweep.start)
+    without: Bool = substitution({index: sweep.counter(index)})(sweep.start)
     return any(T.depends_on(index, counter) and not T.depends_on(without, counter) for counter in sweep.counts)

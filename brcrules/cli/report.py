@@ -57,8 +57,8 @@ def command(
             raise click.UsageError("--cases, --map, --only and --host-only are for a pack")
         return _of_folder(pack, out, settings, folder)
     refuse_for_pack(folder)
+    from ..api.reviewing import Review
     from ..claims.prove import prove
-    from ..reviewing import Review
 
     loaded, space = load(pack), settings.space()
     ranges = {"M": map_m, "N": map_n}

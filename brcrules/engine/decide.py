@@ -10,6 +10,7 @@ from itertools import combinations
 
 from ..symbolic import terms as T
 from ..symbolic.polynomial import FALSE, Monomial, Poly
+from ..symbolic.rewriting import Rewriter
 from ..symbolic.terms import Bool, Term
 from .budget import Budget
 from .flags import Flags
@@ -140,11 +141,11 @@ class Decider:
                 for flag in sorted(used & self._flags.within(test), key=lambda flag: flag.id):
                     if (reason := self._forbids(premises, test, flag)) is not None:
                         forced[flag], support = False, support | reason
-        return (claim, NOTHING) if used.isdisjoint(forced) else (T.Rewriter(forced)(claim), support)
+        return (claim, NOTHING) if used.isdisjoint(forced) else (Rewriter(forced)(claim), support)
 
     def _forbids(self, premises: Premises, test: Term, flag: Term) -> Support | None:
         if (key := (premises.context, test, flag)) not in self._forbidden:
-            alone = self.knowledge.within(premises.context, [T.Rewriter({flag: True})(test), flag])
+            alone = self.knowledge.within(premises.context, [Rewriter({flag: True})(test), flag])
             self._forbidden[key] = NOTHING if alone.impossible else self._linear(alone, False, Cut(0, 0, True), {})
         return self._forbidden[key]
 

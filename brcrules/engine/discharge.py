@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from ..symbolic import terms as T
+from ..symbolic.rewriting import Rewriter
 from ..symbolic.terms import Bool, Term
 from .decide import Decider
 from .obligations import AllOf, AnyOf, Argument, Effort, Later, Obligation, Problem, Scope, Task, Topic, Tree, Use
@@ -219,5 +220,5 @@ class _Discharge:
     def without_settled(self, obligation: Obligation) -> tuple[Obligation, Support]:
         roots = (*obligation.hypotheses, obligation.claim)
         used = {term: self.settled[term] for term in T.walk(roots) if term in self.settled}
-        *hypotheses, claim = map(T.Rewriter(dict.fromkeys(used, False)), roots)
+        *hypotheses, claim = map(Rewriter(dict.fromkeys(used, False)), roots)
         return obligation._replace(hypotheses=tuple(hypotheses), claim=claim), frozenset(used.values())

@@ -8,6 +8,7 @@ from ..symbolic.expansion import Expansion
 from ..symbolic.naming import is_aligned_size, is_searched_value
 from ..symbolic.operators import OPERATORS
 from ..symbolic.polynomial import FALSE, TRUE, Formula, Poly, join, literal
+from ..symbolic.rewriting import Rewriter
 from ..symbolic.terms import Bool, Int, Term
 
 # How readily a slice opens an atom's definition: always, as deep as it goes for local terms, or as for the rest.
@@ -105,7 +106,7 @@ class Encoder(Expansion):
         if term.op == "search":
             # No induction: only that it stops here, and did not stop at the first pass or the one before this.
             count, index, stop = term.args
-            here, first, before = (T.Rewriter({index: at})(stop) for at in (holder, 0, T.sub(holder, 1)))
+            here, first, before = (Rewriter({index: at})(stop) for at in (holder, 0, T.sub(holder, 1)))
             found = (result >= self.poly(count)) | self.formula(here)
             earlier = (result <= 0) | (self.formula(first, False) & self.formula(before, False))
             return (result <= self.poly(count)) & found & earlier

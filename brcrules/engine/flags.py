@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..symbolic import terms as T
 from ..symbolic.cases import by_branches, by_cases
+from ..symbolic.rewriting import Rewriter
 from ..symbolic.terms import Bool, Term
 
 Forced = dict[Term, bool]
@@ -45,7 +45,7 @@ class Flags:
         choices = [side for side in test.args if isinstance(side, Term) and side.op == "ite"]
         flags = sorted({flag for side in choices for flag in self.within(side.args[0])}, key=lambda flag: flag.id)
         settings = ((flag, value) for flag in flags for value in (False, True))
-        return {flag: not value for flag, value in settings if T.Rewriter({flag: value})(test) is (not holds)}
+        return {flag: not value for flag, value in settings if Rewriter({flag: value})(test) is (not holds)}
 
 
 def _of_all(parts: list[Forced | None]) -> Forced | None:

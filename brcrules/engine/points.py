@@ -13,6 +13,7 @@ from ..errors import BrcError
 from ..symbolic import terms as T
 from ..symbolic.arrays import Values
 from ..symbolic.naming import Naming
+from ..symbolic.rewriting import Rewriter
 from ..symbolic.terms import Bool, Int, Term
 
 Point = dict[Term, int]
@@ -25,7 +26,7 @@ class Points:
     """`draw` gives values for the unknowns that meet the setting's facts. It is called only if they are needed."""
 
     def __init__(self, draw: Callable[[], Iterable[Point]], naming: Naming) -> None:
-        self._draw, self._unfold = draw, T.Rewriter(dict(naming.originals))
+        self._draw, self._unfold = draw, Rewriter(dict(naming.originals))
         self._values: dict[Counters, tuple[Values, dict[Term, Any]]] = {}
 
     @cached_property

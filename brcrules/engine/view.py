@@ -15,7 +15,7 @@ from .encode import Encoder
 from .support import NOTHING, Lemma, Support
 
 
-class Reading(NamedTuple):
+class LemmaPart(NamedTuple):
     """A part of a lemma, simplified. It holds wherever the conditions do."""
 
     number: int  # of the lemma
@@ -30,19 +30,19 @@ class View:
     def __init__(self, context: Context, encoder: Encoder, naming: Naming, lemmas: Sequence[Lemma]) -> None:
         self.context, self.encoder, self._naming, self._lemmas = context, encoder, naming, lemmas
         self._facts = frozenset(context.facts)
-        self._readings: list[Reading] = []
+        self._readings: list[LemmaPart] = []
         self._read = 0
         self._conditions: dict[tuple[Bool, ...], frozenset[Term] | None] = {}
         self._definitions: dict[int, tuple[Formula, Support]] = {}
 
-    def readings(self) -> list[Reading]:
+    def readings(self) -> list[LemmaPart]:
         for number in range(self._read, len(self._lemmas)):
             lemma = self._lemmas[number]
             if lemma.guard not in self._conditions:
                 self._conditions[lemma.guard] = self._left_of(lemma.guard)
             if (conditions := self._conditions[lemma.guard]) is not None:
                 parts = (part for part in T.conjuncts(self.context.simplify(lemma.claim)) if isinstance(part, Term))
-                self._readings += [Reading(number, conditions, part, frozenset([lemma])) for part in parts]
+                self._readings += [LemmaPart(number, conditions, part, frozenset([lemma])) for part in parts]
         self._read = len(self._lemmas)
         return self._readings
 

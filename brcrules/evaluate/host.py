@@ -18,7 +18,7 @@ from .interpreter import Interpreter, Locals, Observer
 
 
 @dataclass(frozen=True)
-class Attempt:
+class RuleAttempt:
     """A rule or a reject that is tried where all of `guard` hold, and fires there if `test` does."""
 
     node: Node
@@ -41,8 +41,8 @@ class Evaluation(Interpreter):
         self.sizes = {x.dtype: x.size for x in (frame.out, *frame.inputs)}
         self.values.update(inputs=frame.inputs, out=frame.out, axes=tuple(range(len(frame.out.dims))), skip=Action())
         self.guards: dict[str, Guard] = {}  # for unknowns: what holds wherever each value was computed
-        self.attempts: list[Attempt] = []
-        self.rejects: list[Attempt] = []
+        self.attempts: list[RuleAttempt] = []
+        self.rejects: list[RuleAttempt] = []
         self.assumptions: list[Claim] = []
         self.invariants: list[Claim] = []
         # Each with the key of its kernel. A slot that only some cases declare has no copies in the others.
@@ -158,7 +158,7 @@ class Evaluation(Interpreter):
             for rule in (self.pack.nodes[key] for key in table.parts):
                 self.node = rule.key
                 test = True if rule.decl.when is None else as_bool(self.eval(rule.decl.when, local))
-                self.attempts.append(Attempt(rule, self.input, self.guard, test, self.assumed))
+                self.attempts.append(RuleAttempt(rule, self.input, self.guard, test, self.assumed))
                 outcomes.append((test, self.under(test, rule.expr, local)))
                 if test is True:
                     break
@@ -174,7 +174,7 @@ class Evaluation(Interpreter):
     def _reject(self, node: Node) -> None:
         assert node.decl.when is not None
         test = as_bool(self.eval(node.decl.when, {}))
-        self.rejects.append(Attempt(node, None, self.guard, test, self.assumed))
+        self.rejects.append(RuleAttempt(node, None, self.guard, test, self.assumed))
         self.stopped = test is True
         self.guard += _terms(T.not_(test))
 

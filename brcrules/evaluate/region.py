@@ -15,6 +15,7 @@ from ..language.pack import Pack
 from ..language.values import Tensor, first_int
 from ..space import Space, chip_params, input_counts, param_ranges, ranks_of, variants_of
 from ..symbolic import terms as T
+from ..symbolic.rewriting import Rewriter
 from ..symbolic.terms import Bool, Int, Term
 from .frame import Frame, alignment, frame_of
 from .host import Evaluation, evaluate
@@ -121,7 +122,7 @@ class Region:
         inputs = self.frame.inputs
         roots = [*self.params.values(), *(t for x in inputs for t in (*x.dims, x.dtype, x.rank))]
         lowest = {t: False if t.is_bool else t.lo for t in T.walk(roots) if t.op == "var"}
-        value = T.Rewriter(lowest | {t: bool(v) if t.is_bool else v for t, v in assignment.items()})
+        value = Rewriter(lowest | {t: bool(v) if t.is_bool else v for t, v in assignment.items()})
         padding = (1,) * (ranks_of(self.space)[0] - self.rank)  # the pre-pass takes these away again
         shapes = [
             padding + tuple(map(value, x.dims))[value(start) :][: value(x.rank)]

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from ..case import Case, broadcast_shape, show_shape
 from ..evaluate.frame import aligned_shapes
-from ..evaluate.host import Attempt, Evaluation
+from ..evaluate.host import Evaluation, RuleAttempt
 from ..evaluate.row import Row, plan_and_trace, summary
 from ..language.graph import UB_BYTES, Node
 from ..language.pack import Pack
@@ -197,7 +197,7 @@ class _Account:
                 yield from self._formula(name, tried[-1].node.expr, scope, 2)
             yield Line("")
 
-    def _attempt(self, attempt: Attempt, scope: Bindings, width: int) -> Iterator[Line]:
+    def _attempt(self, attempt: RuleAttempt, scope: Bindings, width: int) -> Iterator[Line]:
         decl = attempt.node.decl
         lead = f"  {'fired' if attempt.test else 'no':5}  {decl.name:{width}}  "
         if decl.when is not None and not attempt.test:

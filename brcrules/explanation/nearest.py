@@ -20,6 +20,7 @@ from ..language.graph import Node
 from ..language.pack import Pack
 from ..prover.subject import Example
 from ..symbolic import terms as T
+from ..symbolic.rewriting import Rewriter
 from ..symbolic.terms import Bool, Int
 
 
@@ -92,7 +93,7 @@ class NearestSearch:
         return found
 
     def _cost_of(self, cost: Int) -> Callable[[Example], int]:
-        return lambda example: int(T.Rewriter(self.region.assignment(example.case))(cost))
+        return lambda example: int(Rewriter(self.region.assignment(example.case))(cost))
 
     def _least(self, cost: Int, bound: Bool, best: Example) -> Example:
         cost_of, low = self._cost_of(cost), 0

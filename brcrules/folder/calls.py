@@ -12,7 +12,7 @@ from typing import Any
 from ..case import Case, Shape
 from ..chips import CORES, UB
 from .definition import Combination
-from .layout import Layout
+from .layout import TilingLayout
 from .platforms import Platform
 
 COMBINATION = "combination"  # the parameter that tells apart combinations whose inputs have the same dtypes
@@ -70,7 +70,7 @@ class Tiling:
     block_dim: int = 0
     workspace: int = 0
     data: bytes = b""
-    layout: Layout = Layout()
+    layout: TilingLayout = TilingLayout()
     faults: tuple[Fault, ...] = ()
     extras: Mapping[str, int] = field(default_factory=dict, hash=False)  # the parts of a launch that few hosts set
 

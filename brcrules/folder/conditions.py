@@ -124,8 +124,7 @@ def broken_preconditions(code: OperatorCode, call: Call) -> tuple[str, ...]:
 
 def speaks_of(code: OperatorCode, call: Call, text: str, plan: Iterable[str]) -> bool:
     """Whether an invariant applies to a plan with these fields. It does not if it names a member of another struct."""
-    layouts = code.host(call.platform.chip).layouts
-    members = {_first_word(one.name) for layout in layouts.noted.values() or layouts.others for one in layout.fields}
+    members = {_first_word(one.name) for one in code.host(call.platform.chip).layouts.members}
     bound = _BARE.findall(" ".join(re.findall(r"(?s)\bfor\b(.*?)\bin\b", text)))  # by a comprehension, so no members
     bare = set(_BARE.findall(text)) - {*_GIVEN, *bound} - set(map(_first_word, call_values(code, call)))
     return members.intersection([*bare, *re.findall(r"\btiling\.(\w+)", text)]) <= set(map(_first_word, plan))

@@ -44,7 +44,7 @@ class TilingField:
 
 
 @dataclass(frozen=True)
-class Layout:
+class TilingLayout:
     name: str = ""
     size: int = 0
     fields: tuple[TilingField, ...] = ()
@@ -58,12 +58,17 @@ class Layout:
 class Layouts:
     """Every struct that a host may send."""
 
-    noted: dict[int, Layout]  # by the address of its brc::NoteTiling
-    others: list[Layout]  # with "tiling" in their names, for a host that copies the bytes itself
+    noted: dict[int, TilingLayout]  # by the address of its brc::NoteTiling
+    others: list[TilingLayout]  # with "tiling" in their names, for a host that copies the bytes itself
     kernel_structs: str  # the C++ of those declared by BEGIN_TILING_DATA_DEF, which a kernel cannot include
 
-    def of(self, address: int, size: int) -> Layout:
-        return self.noted.get(address) or next((one for one in self.others if one.size == size), Layout())
+    @property
+    def members(self) -> list[TilingField]:
+        """Those of every struct that is likely to be sent."""
+        return [one for layout in self.noted.values() or self.others for one in layout.fields]
+
+    def of(self, address: int, size: int) -> TilingLayout:
+        return self.noted.get(address) or next((one for one in self.others if one.size == size), TilingLayout())
 
 
 def read_layouts(program: Path) -> Layouts:
@@ -71,8 +76,10 @@ def read_layouts(program: Path) -> Layouts:
         dump = run_child([tool("readelf"), "--debug-dump=info", program], cpu_seconds=120, memory=None).stdout
         path.write_text(json.dumps(_DebugInfo(dump.decode(errors="replace")).summary()))
 
-    def layout(name: str, size: int, fields: list[Any]) -> Layout:
-        return Layout(name, size, tuple(TilingField(a, b, c, d, tuple(extents)) for a, b, c, d, extents in fields))
+    def layout(name: str, size: int, fields: list[Any]) -> TilingLayout:
+        return TilingLayout(
+            name, size, tuple(TilingField(a, b, c, d, tuple(extents)) for a, b, c, d, extents in fields)
+        )
 
     noted, others, structs = json.loads(stored([program, content_hash([__file__])], ".json", write).read_text())
     return Layouts({int(at): layout(*one) for at, one in noted.items()}, [layout(*one) for one in others], structs)

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 
 from ..batch.compiled import status_of
 from ..evaluate.frame import Frame
-from ..evaluate.host import Attempt, Evaluation
+from ..evaluate.host import Evaluation, RuleAttempt
 from ..evaluate.interpreter import Interpreter, Locals
 from ..evaluate.region import Region
 from ..evaluate.step import Step, evaluate_step, kernels_of
@@ -212,7 +212,7 @@ class Visit(NamedTuple):
     before: Guard
     after: Guard
     checks: list[Claim]
-    rejects: list[Attempt]
+    rejects: list[RuleAttempt]
     slots: list[tuple[str, Slot]]
     stopped: bool
 

@@ -17,6 +17,7 @@ from ..language.pack import Pack
 from ..space import Space, describe
 from ..symbolic import terms as T
 from ..symbolic.arrays import Array
+from ..symbolic.rewriting import Rewriter
 from .difference import infections
 from .goals import EXTRA, KERNEL_MUTANT, MUTANTS, Target, describe_target
 from .judge import CaseSet, Judge, kill_test, witness
@@ -269,5 +270,5 @@ def assumed_away(region: Region) -> bool:
     assumptions = [pack.host_order.index(node.key) for node in pack.of_kind("assume") if node.key in pack.host_order]
     host = Evaluation(pack, region.frame, symbolic=True)
     host.run(pack.host_order[: max(assumptions, default=-1) + 1])
-    value = T.Rewriter({numel: 0} if region.empty and isinstance(numel, T.Term) else {})
+    value = Rewriter({numel: 0} if region.empty and isinstance(numel, T.Term) else {})
     return any(value(claim.broken) is True for claim in host.assumptions)

@@ -17,6 +17,7 @@ from ..language.trace import CHECKS
 from ..language.types import DTYPE, INT
 from ..language.values import as_bool, as_int
 from ..symbolic import terms as T
+from ..symbolic.rewriting import Rewriter
 from ..symbolic.terms import Bool, Int, Term
 from .goals import BOUNDARY, COUNTEREXAMPLE, EXTRA, RULE, Target
 from .kinds import types_of
@@ -95,7 +96,7 @@ class Sightings:
         if step.cores is not None:
             self._edge(step.cores)
         if step.steps is not None and isinstance(CORE, Term) and isinstance(STEP, Term):
-            self._edge(T.Rewriter({CORE: 0, STEP: 0})(step.steps))  # where the first core gets one more step
+            self._edge(Rewriter({CORE: 0, STEP: 0})(step.steps))  # where the first core gets one more step
         slow = has_long_search(check.broken for check in step.trace.checks)
         self.is_slow |= slow
         for check in () if slow else step.trace.checks:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from .. import limits
 from ..symbolic import terms as T
+from ..symbolic.rewriting import free_unknowns
 from ..symbolic.terms import Bool, Int, Term
 from .values import LongList, as_int
 
@@ -17,7 +18,7 @@ def passes_over(length: Int, position: Term) -> Int:
 
 def settled_search(end: Int) -> Int:
     """A search's result as a number, if it depends on no unknown but its own index."""
-    if not isinstance(end, Term) or T.free_unknowns(end):
+    if not isinstance(end, Term) or free_unknowns(end):
         return end
     from ..symbolic.arrays import Program  # NumPy is slow to load, and few packs come here
 

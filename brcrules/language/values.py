@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 from ..errors import BrcError
 from ..symbolic import terms as T
+from ..symbolic.rewriting import Rewriter, free_unknowns
 from ..symbolic.terms import Bool, Int, Term
 from .syntax import Expr
 
@@ -92,14 +93,14 @@ class LongList:
                 spare = T.var("<position>", self.position.lo, self.position.hi)
                 assert isinstance(spare, Term)
                 return LongList(self.length, spare, self.at(spare)).at(index)
-        item: Value | None = rewritten(self.item, T.Rewriter({self.position: index}))
+        item: Value | None = rewritten(self.item, Rewriter({self.position: index}))
         return item
 
     def _check_no_capture(self, index: Term) -> None:
         """A search inside the item would take an unknown of the index for its own, if the two had one name."""
         searches = [term for term in T.walk(_terms_in(self.item)) if term.op == "search"]
-        unknowns = T.free_unknowns(index) if searches else ()
-        if any(term.args[1] in unknowns and self.position in T.free_unknowns(term) for term in searches):
+        unknowns = free_unknowns(index) if searches else ()
+        if any(term.args[1] in unknowns and self.position in free_unknowns(term) for term in searches):
             raise BrcError("searches and long lists are over the limit on nesting inside each other")
 
 
@@ -180,7 +181,7 @@ def is_plain(value: Value | None) -> bool:
     return value is None or isinstance(value, (int, Term))
 
 
-def rewritten(value: Value | None, rewrite: T.Rewriter) -> Any:
+def rewritten(value: Value | None, rewrite: Rewriter) -> Any:
     """A plain value with its terms rewritten."""
     if isinstance(value, tuple):
         return tuple(rewritten(item, rewrite) for item in value)

@@ -17,6 +17,7 @@ from ..engine.solver import Solver
 from ..symbolic import terms as T
 from ..symbolic.naming import is_part
 from ..symbolic.printing import names_in, show
+from ..symbolic.rewriting import Rewriter
 from ..symbolic.terms import Bool
 from .evidence import Stuck
 from .rare import rare_branches
@@ -89,7 +90,7 @@ class Attempt:
             for most in (SMALL, LARGE):
                 if values := find(self.decider, T.and_(branch, T.le(self.domain.volume, most)), budget)[0]:
                     point = {unknown: type(value)(values.get(unknown, value)) for unknown, value in other.items()}
-                    if T.Rewriter(dict(point))(T.and_(*self.problem.setting.facts)) is True:
+                    if Rewriter(dict(point))(T.and_(*self.problem.setting.facts)) is True:
                         yield from [point] * _RARE_COPIES
                     break
 
@@ -100,7 +101,7 @@ class Attempt:
     def stuck_at(self, obligation: Obligation) -> Stuck:
         """A part of a named value has a name of its own only for the proof, so here it is written out."""
         naming = self.problem.setting.naming
-        claim = T.Rewriter({part: body for part, body in naming.definitions.items() if is_part(part)})(obligation.claim)
+        claim = Rewriter({part: body for part, body in naming.definitions.items() if is_part(part)})(obligation.claim)
         return Stuck(obligation.id, obligation.place, str(self.domain), show(claim), names_in(obligation.claim))
 
     def example(self, condition: Bool, most: int, budget: Budget) -> tuple[Example | None, bool]:

@@ -31,7 +31,7 @@ from .memory import (
     Where,
     combined,
 )
-from .routes import Reading, Route, follows_offset, route_of, width_of
+from .routes import Route, SourceRead, follows_offset, route_of, width_of
 from .values import RealValues
 
 _all_but_offset = attrgetter(*(field.name for field in fields(Instruction) if field.name not in ("offset", "when")))
@@ -106,7 +106,7 @@ class Machine:
             raise BrcError(f"the kernel moves more than the simulator's limit of {limits.SIMULATED_MOVES:,} elements")
         return route
 
-    def _read(self, i: Known, move: Known, reading: Reading, shift: int) -> Held:
+    def _read(self, i: Known, move: Known, reading: SourceRead, shift: int) -> Held:
         access, where, fetched, outside, expands = reading
         place = access.place
         if fetched:

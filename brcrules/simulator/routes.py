@@ -21,7 +21,7 @@ from .grids import Known
 from .memory import Array, Where
 
 
-class Reading(NamedTuple):
+class SourceRead(NamedTuple):
     access: Known
     where: Where | int | None  # None if all of it is out of bounds
     fetched: int  # bytes of GM traffic
@@ -38,7 +38,7 @@ class Route(NamedTuple):
     where: Where | None  # in the target; None if nothing is written
     spoils: Where | None
     twice: Array  # the elements of `where` that several points write, or None
-    readings: list[Reading]
+    readings: list[SourceRead]
     elements: int  # a measure of the work
 
 
@@ -122,24 +122,24 @@ def _reached(access: Known) -> tuple[Where | None, _Reach | None]:
     return (places[kept], _Reach(extents, 0, len(places), kept)) if kept.any() else (None, None)
 
 
-def _reading(access: Known, picks: Array, points: _Reach | None) -> Reading:
+def _reading(access: Known, picks: Array, points: _Reach | None) -> SourceRead:
     extents, strides, start, room = access.extents, access.strides, access.start, room_of(access)
     is_input = not isinstance(access.place, Slot) and access.place.index >= 0
     fetched = _distinct(access) * access.place.size if is_input else 0
     if points is None:
-        return Reading(access, None, fetched)
+        return SourceRead(access, None, fetched)
     _, first, last, kept = points
     if picks is not None:
         offsets = picks[first:last]
     elif kept is not None:
         offsets = grids.offsets_of(points.extents, strides)[kept]
     elif grids.is_dense(extents, strides) and start + first >= 0 and start + last <= room:
-        return Reading(access, slice(start + first, start + last), fetched)
+        return SourceRead(access, slice(start + first, start + last), fetched)
     elif last - first == prod(extents) and 0 <= start <= room - access.span and min(strides, default=0) >= 0:
         # A whole block that is in bounds is the common case, and needs no test of each offset.
         if not is_input:
-            return Reading(access, slice(start, start + access.span), fetched, expands=True)
-        return Reading(
+            return SourceRead(access, slice(start, start + access.span), fetched, expands=True)
+        return SourceRead(
             access, grids.offsets_of(extents, strides).astype(np.int32) + start if any(strides) else start, fetched
         )
     else:
@@ -147,8 +147,8 @@ def _reading(access: Known, picks: Array, points: _Reach | None) -> Reading:
     offsets = offsets + grids.near(start)
     outside = (offsets < 0) | (offsets >= min(room, grids.FAR))
     if outside.all():
-        return Reading(access, None, fetched)
-    return Reading(access, np.where(outside, 0, offsets), fetched, outside if outside.any() else None)
+        return SourceRead(access, None, fetched)
+    return SourceRead(access, np.where(outside, 0, offsets), fetched, outside if outside.any() else None)
 
 
 def _distinct(access: Known) -> int:

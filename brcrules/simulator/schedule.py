@@ -21,6 +21,7 @@ from ..language.trace import CHECKS, NEGATIVE_DIVISION
 from ..language.values import COMPUTED, Instruction, LongList, Operand, Tensor
 from ..symbolic import terms as T
 from ..symbolic.arrays import evaluate_terms
+from ..symbolic.rewriting import Rewriter
 from ..symbolic.terms import Term
 
 _FEW_STEPS = 3  # evaluating so few one by one is cheaper than evaluating them all at once
@@ -139,9 +140,9 @@ class Schedule:
             for lane, (core, step, sound) in enumerate(zip(cores.tolist(), steps.tolist(), alive.tolist())):
                 yield self._single(core, step) if lane in inspect else Work(core, step, issued[lane] if sound else None)
 
-    def _places(self, cores: Any, steps: Any) -> Iterator[T.Rewriter]:
+    def _places(self, cores: Any, steps: Any) -> Iterator[Rewriter]:
         for core, step in zip(cores.tolist(), steps.tolist()):
-            yield T.Rewriter(self._given(core, step))
+            yield Rewriter(self._given(core, step))
 
     def columns(self, roots: Sequence[Any], size: int = _CHUNK_TRANSFERS) -> Iterator[tuple[Any, Any, dict[Any, Any]]]:
         """The cores and numbers of so many steps at a time, with the value of each term of `general` in them."""
@@ -179,9 +180,7 @@ def _unknowns(part: Any) -> list[Term]:
     return [part] if isinstance(part, Term) else [term for inner in _fields(part) for term in _unknowns(inner)]
 
 
-def _instances(
-    part: Any, value: dict[Any, Any], lanes: Any, places: Callable[[], Iterable[T.Rewriter]]
-) -> Iterable[Any]:
+def _instances(part: Any, value: dict[Any, Any], lanes: Any, places: Callable[[], Iterable[Rewriter]]) -> Iterable[Any]:
     """An instruction, or a part of one, with its numbers in each of these lanes."""
     if isinstance(part, Term):
         numbers: list[int] = value[part][lanes].tolist()

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from . import terms as T
+from .rewriting import Rewriter
 from .terms import Bool, Term
 
 
@@ -16,7 +17,7 @@ class Context:
         self, facts: Iterable[Bool] = (), parent: Context | None = None, changes: dict[Term, Any] | None = None
     ) -> None:
         self.parent = parent
-        self._rewrite = T.Rewriter(changes or {})
+        self._rewrite = Rewriter(changes or {})
         self._simplified: dict[Term, Any] = {}
         inherited = [self._rewrite(fact) for fact in parent.facts] if parent else []
         parts = [part for fact in (*inherited, *facts) for part in T.conjuncts(fact)]

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from . import terms as T
+from .rewriting import Rewriter
 from .terms import Int, Term
 
 _NARROW = 64  # a term with no more values than this may be taken case by case, so it stays in view
@@ -32,7 +33,7 @@ class Naming:
                 unknowns[part] = T.stand_in(label, *_rough_range(part), part.axes)
         if len(set(unknowns.values())) < len(unknowns):
             raise ValueError("two values have one name")
-        self.fold = T.Rewriter(dict(unknowns))
+        self.fold = Rewriter(dict(unknowns))
         self.originals = {unknown: part for part, unknown in unknowns.items()}
         self.definitions: dict[Term, Int] = {
             unknowns[part]: T.BUILD[part.op](*map(self.fold, part.args)) for part in sorted(unknowns, key=_age)

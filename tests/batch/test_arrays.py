@@ -8,6 +8,7 @@ import pytest
 from brcrules.symbolic import terms as T
 from brcrules.symbolic.arrays import evaluate_terms
 from brcrules.symbolic.operators import OPERATORS
+from brcrules.symbolic.rewriting import Rewriter
 
 SPANS = [(0, 5), (-3, 3), (0, 127), (-128, 127), (0, 1 << 24), (1, 1 << 31), (0, 1 << 53), (-(1 << 63), (1 << 63) - 1)]
 
@@ -25,7 +26,7 @@ def test_random_terms(seed):
             pool.append(term)
     ends = {x: [x.lo, x.lo + 1, x.hi - 1, x.hi, max(x.lo, 0)] for x in unknowns}
     rows = [{x: rng.choice([*ends[x], rng.randint(x.lo, x.hi)]) for x in unknowns} for _ in range(30)]
-    expected = [[value(term) for term in pool] for value in map(T.Rewriter, rows)]
+    expected = [[value(term) for term in pool] for value in map(Rewriter, rows)]
     columns = evaluate_terms(pool, {x: np.array([row[x] for row in rows]) for x in unknowns})
     assert [list(row) for row in zip(*(column.tolist() for column in columns))] == expected
     assert [value.tolist() for value in evaluate_terms(pool, rows[0])] == expected[0]

@@ -18,6 +18,7 @@ from brcrules.evaluate.step import evaluate_step, kernels_of
 from brcrules.language.trace import NEGATIVE_DIVISION
 from brcrules.language.values import Choice, Element, Instruction, LongList, Slot, Tensor
 from brcrules.symbolic import terms as T
+from brcrules.symbolic.rewriting import Rewriter
 
 PACKS = ["guide", "guide-fixed", "atvoss", "atvoss-fixed", "big-small", "starter"]
 seeds = st.integers(0, 1 << 32).map(random.Random)
@@ -97,7 +98,7 @@ def assert_host_agrees(pack, case):
         assert read(where) == (name in row.plan)
         assert name not in row.plan or read(value) == known.field(name)[1]
         if isinstance(value, T.Term) and not any(term.op == "search" for term in T.walk([value])):
-            assert T.Rewriter(read.assignment)(value) == read(value)
+            assert Rewriter(read.assignment)(value) == read(value)
     return row.status
 
 
@@ -255,4 +256,4 @@ def test_putting_a_pass_into_one_search_leaves_the_searches_inside_it_alone():
     assert len(searches) == 2
     for _, index, stop in (search.args for search in searches):
         for k in range(12):
-            assert Reading(assignment)(T.Rewriter({index: k})(stop)) == Reading({**assignment, index: k})(stop)
+            assert Reading(assignment)(Rewriter({index: k})(stop)) == Reading({**assignment, index: k})(stop)

@@ -5,6 +5,7 @@ from random import Random
 
 from brcrules.generator.tables import Tables
 from brcrules.symbolic import terms as T
+from brcrules.symbolic.rewriting import Rewriter
 
 SMALL, WIDE, FLAG = T.var("small", 0, 5), T.var("wide", 1, 200), T.flag("flag")
 
@@ -31,7 +32,7 @@ def test_what_is_ruled_out_never_holds():
     ruled_out = [one for one in drawn if isinstance(one, T.Term) and tables.never(one)]
     assert len(ruled_out) > 30
     for values in itertools.product(range(6), (1, 2, 3, 7, 200), (False, True)):
-        at = T.Rewriter(dict(zip((SMALL, WIDE, FLAG), values)))
+        at = Rewriter(dict(zip((SMALL, WIDE, FLAG), values)))
         assert all(at(one) is False for one in ruled_out)
 
 

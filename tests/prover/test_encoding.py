@@ -22,6 +22,7 @@ from brcrules.evaluate.row import plan_and_trace
 from brcrules.language.values import differ
 from brcrules.symbolic import terms as T
 from brcrules.symbolic.polynomial import TRUE
+from brcrules.symbolic.rewriting import Rewriter
 
 
 def ask_z3(conditions):
@@ -132,5 +133,5 @@ def test_no_random_claim_is_proved_that_a_case_breaks(count):
         guard, claim = random_condition(rng, atoms), random_condition(rng, atoms)
         if Decider(setting_of(region), Solver()).proves([guard], claim):
             proved += 1
-            assert all(T.Rewriter(dict(zip(atoms, point)))(T.implies(guard, claim)) for point in points), (guard, claim)
+            assert all(Rewriter(dict(zip(atoms, point)))(T.implies(guard, claim)) for point in points), (guard, claim)
     assert proved > count // 10

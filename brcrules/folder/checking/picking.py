@@ -17,7 +17,7 @@ from ..platforms import Platform
 from ..space import ChipSpace, FolderSpace
 from .rig import Rig
 from .sharing import Picked
-from .sizes import Sweep, survey
+from .sizes import SizeLadder, survey
 
 _DATA_IN_ALL, _LEAST_DATA = 6_000_000, 400_000  # elements, for the operator and for one combination
 _ADDRESS_CASES, _LEAST_ADDRESS_CASES = 36, 4
@@ -63,9 +63,9 @@ class _Target:
         on = platform or self.chip.platform
         return [self.space.call(shapes, self.dtypes, on) for shapes in raised if self.space.holds(shapes)]
 
-    def sweep(self, form: Form, platform: Platform) -> Sweep:
+    def sweep(self, form: Form, platform: Platform) -> SizeLadder:
         most = self.space.max_elements // math.prod(form(1))
-        return Sweep(lambda size: self.calls([[form(size)]], platform)[0], most)
+        return SizeLadder(lambda size: self.calls([[form(size)]], platform)[0], most)
 
 
 def forms(space: FolderSpace) -> list[Form]:
@@ -130,7 +130,7 @@ def _widths(chip: ChipSpace, dtypes: Combination) -> object:
     return chip.platform.arch, tuple(map(SIZES.get, dtypes.inputs + dtypes.outputs))
 
 
-def _broadcast_sweeps(target: _Target, sweeps: Sequence[Sweep]) -> list[Sweep]:
+def _broadcast_sweeps(target: _Target, sweeps: Sequence[SizeLadder]) -> list[SizeLadder]:
     """One input is small and the others are whole. Rows are repeated or spread, and their number or length grows."""
     if not (target.broadcasts and target.thorough and sweeps) or target.space.rank[1] < 2:
         return []
@@ -142,17 +142,17 @@ def _broadcast_sweeps(target: _Target, sweeps: Sequence[Sweep]) -> list[Sweep]:
         lambda size: ((3, size), (3, 1)),
     ]
 
-    def sweep(pair: Callable[[int], tuple[Shape, Shape]], small: int) -> Sweep:
+    def sweep(pair: Callable[[int], tuple[Shape, Shape]], small: int) -> SizeLadder:
         def at(size: int) -> Call:
             return target.calls([[pair(size)[k == small] for k in range(count)]], sweeps[-1].at(1).platform)[0]
 
-        return Sweep(at, target.space.max_elements // math.prod(pair(1)[0]))
+        return SizeLadder(at, target.space.max_elements // math.prod(pair(1)[0]))
 
     fitting = [pair for pair in pairs if target.space.holds(pair(1))]
     return [sweep(pair, count - 1) for pair in fitting] + [sweep(pair, 0) for pair in fitting[:2]]
 
 
-def _sweeps(rig: Rig, target: _Target) -> list[Sweep]:
+def _sweeps(rig: Rig, target: _Target) -> list[SizeLadder]:
     """The first has the chip's own cores. On few cores, a small case already has many tiles, and is cheap."""
     answers = rig.plan(openers(target.space, target.chip, target.dtypes))
     taken = [form for form, tiling in zip(forms(target.space), answers) if tiling.status != "rejected"]
@@ -164,7 +164,7 @@ def _sweeps(rig: Rig, target: _Target) -> list[Sweep]:
     return [target.sweep(form, platform) for form in taken[:1] for platform in dict.fromkeys(platforms)]
 
 
-def _plain(target: _Target, sweeps: Sequence[Sweep]) -> Iterator[Call]:
+def _plain(target: _Target, sweeps: Sequence[SizeLadder]) -> Iterator[Call]:
     for sweep in sweeps[:1]:
         yield from (sweep.at(size) for size in _SMALL[:: 1 if target.thorough else 3] if size <= sweep.most)
         # A count of cores that is no power of two, and that of each smaller chip of this kind.
@@ -175,7 +175,7 @@ def _plain(target: _Target, sweeps: Sequence[Sweep]) -> Iterator[Call]:
     yield from target.calls([shape] for shape in (*_SHAPED, (37, 1001), (), *_EMPTY))
 
 
-def _around(sweep: Sweep, chance: random.Random) -> Iterator[Call]:
+def _around(sweep: SizeLadder, chance: random.Random) -> Iterator[Call]:
     cores = sweep.at(1).platform.cores
     sizes = [size for edge in sweep.edges for size in (edge - 1, edge)]
     for number, tile in enumerate(sweep.tiles):
@@ -188,7 +188,7 @@ def _around(sweep: Sweep, chance: random.Random) -> Iterator[Call]:
     return (sweep.at(size) for size in sizes if 1 <= size <= sweep.most)
 
 
-def _broadcasts(target: _Target, sweeps: Sequence[Sweep], chance: random.Random) -> Iterator[Call]:
+def _broadcasts(target: _Target, sweeps: Sequence[SizeLadder], chance: random.Random) -> Iterator[Call]:
     """In a pattern, each axis names the inputs that have its full extent. The others have 1 there."""
     count = len(target.space.free)
     tile = max((length for sweep in sweeps[:1] for length in sweep.tiles), default=4096)
@@ -225,7 +225,7 @@ def _spread(pattern: Sequence[int], extents: Sequence[int], inputs: int, trimmed
     return [tuple(itertools.dropwhile(lambda extent: extent == 1, shape)) or (1,) for shape in shapes]
 
 
-def _huge(sweep: Sweep, to_the_limit: bool) -> list[Call]:
+def _huge(sweep: SizeLadder, to_the_limit: bool) -> list[Call]:
     """Past where 32 bits wrap, signed and unsigned, by enough that the last core starts there too."""
     unit = sweep.at(1).elements
     sizes = [((1 << power) + (1 << power - 3)) // unit + 77 for power in (31, 32)] + [sweep.most] * to_the_limit

@@ -22,7 +22,7 @@ _MOST_TILES = 3
 
 
 @dataclass
-class Sweep:
+class SizeLadder:
     """Calls that differ only in one size, from 1 to `most`."""
 
     at: Callable[[int], Call]
@@ -36,7 +36,7 @@ class Sweep:
         return [size for size in (1, 5, 43, *rungs) if size < self.most] + [self.most]
 
 
-def survey(rig: Rig, sweeps: Sequence[Sweep]) -> None:
+def survey(rig: Rig, sweeps: Sequence[SizeLadder]) -> None:
     """Fill in the edges and tiles of all the sweeps. They are searched together, since each batch costs a process."""
     rig.plan([sweep.at(size) for sweep in sweeps for size in sweep.ladder()])
     gaps = []

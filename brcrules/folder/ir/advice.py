@@ -15,7 +15,7 @@ from ...symbolic import terms as T
 from ...symbolic.naming import Naming
 from ...symbolic.terms import Bool, Int
 from .inputs import Inputs, bits_of
-from .trail import Trail
+from .trail import BranchTrail
 
 _GENERAL_SAMPLES, _SAMPLES = 1500, 120
 _STEPS = 170_000  # for one question that stays undecided
@@ -70,12 +70,12 @@ class Advice:
         self.asked_of_shapes += self.thorough
         return self._own if self.thorough else None
 
-    def reaches(self, trail: Trail) -> bool:
+    def reaches(self, trail: BranchTrail) -> bool:
         hypotheses = (*trail.guard, *trail.given)
         asked = self._asked(hypotheses)
         return asked is not None and asked.points.where(hypotheses) is not None
 
-    def shows(self, trail: Trail, claim: Bool) -> bool:
+    def shows(self, trail: BranchTrail, claim: Bool) -> bool:
         hypotheses = (*trail.guard, *trail.given)
         if not self.thorough and claim is not False:  # what holds with fewer hypotheses holds with them all
             hypotheses = tuple(test for test in hypotheses if not self._is_of_shapes(test))

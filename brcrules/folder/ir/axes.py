@@ -14,6 +14,7 @@ from itertools import product
 from typing import Any
 
 from ...symbolic import terms as T
+from ...symbolic.rewriting import substitution
 from ...symbolic.terms import Bool, Int, Term
 
 _CHOOSING = {"ite", "min", "max", "le", "eq", "not", "and", "or"}
@@ -62,7 +63,7 @@ class _Axis:
     def __init__(self, extent: Term, flags: list[Term], column: list[Int], facts: Sequence[Bool]) -> None:
         sizes = [*range(extent.lo, min(extent.hi, 1) + 1), *[T.var("<2 or more>", 2, extent.hi)] * (extent.hi > 1)]
         settings = product(sizes, *[(False, True)] * len(flags))
-        patterns = (T.substitution(dict(zip([extent, *flags], setting))) for setting in settings)
+        patterns = (substitution(dict(zip([extent, *flags], setting))) for setting in settings)
         bits = sum(unknown.unknowns for unknown in (extent, *flags))
         own = [fact for fact in facts if isinstance(fact, Term) and not fact.unknowns & ~bits]
         self._patterns = [at for at in patterns if not any(at(fact) is False for fact in own)]

@@ -19,7 +19,7 @@ from ..calls import LOCAL_MEMORY, further_workspace
 from ..definition import DTYPE_CODES, Combination
 from ..diagnostics import CompileError
 from ..host import PACKED, Host, value_bytes
-from ..layout import Layout
+from ..layout import TilingLayout
 from . import floats, integers, memory
 from .advice import Advice, Questions
 from .clang import compile_host
@@ -31,7 +31,7 @@ from .run import Gap, Place, Run
 from .state import State
 from .steps import branch_condition
 from .syntax import IrType
-from .trail import Trail
+from .trail import BranchTrail
 from .translate import Translation
 from .values import Either, Missing, NeedsFork, NotModelled, Partial, PathEnds, Wrapped, signed
 
@@ -70,7 +70,7 @@ class SymbolicHost:
             self._refused = Gap(Place(file or "op_host", int(line or 0)), (), reason)
         self.solver = solver or Solver()
         self._questions: dict[tuple[Int | None, ...], Questions] = {}
-        self._root = Trail()
+        self._root = BranchTrail()
         self._started: State | None = None
         self._data: dict[bytes, memory.Block] = {}
 
@@ -89,7 +89,7 @@ class SymbolicHost:
         if self._refused:
             return Run(inputs, gaps=[self._refused], given_up=True)
         if self._root.weight() > limits.HOST_TRAIL_WEIGHT // 4:
-            self._questions, self._root = {}, Trail()
+            self._questions, self._root = {}, BranchTrail()
             self._executor.summaries.forget()
         run, deadline = Run(inputs, unset=None if thorough else []), time.process_time() + seconds
         advice = Advice(inputs, self._questions, self.solver, self.sampling, deadline, thorough)
@@ -249,7 +249,7 @@ class SymbolicHost:
     def _number(self, s: State, function: str) -> Int:
         return integers.read(s, self._call(s, function), 64, False)[0]
 
-    def _layout(self, s: State) -> Layout:
+    def _layout(self, s: State) -> TilingLayout:
         layouts, size = self.host.layouts, self._number(s, "brc_tiling_size")
         noted = s.present(self._call(s, "brc_tiling_struct"))
         source = self._executor.linked.function(noted[0]) if noted else None
@@ -261,7 +261,7 @@ class SymbolicHost:
         pointer = debug.items(debug.node(debug.node(scope[1])["type"])["types"])[1]
         record = debug.underlying(debug.node(pointer)["baseType"])
         alike = [one for one in layouts.noted.values() if one.size * 8 == int(record.get("size", 0))]
-        return max(alike, key=lambda one: one.name == record.get("name"), default=Layout())
+        return max(alike, key=lambda one: one.name == record.get("name"), default=TilingLayout())
 
     def _fields(self, s: State) -> Iterator[tuple[str, Int | _Bits | None]]:
         key, start = self._call(s, "brc_tiling_data")

@@ -13,6 +13,7 @@ from typing import Any
 
 from ... import limits
 from ...symbolic import terms as T
+from ...symbolic.rewriting import Rewriter
 from ...symbolic.terms import Bool, Int, Term
 from . import memory
 from .paths import Thread
@@ -84,11 +85,11 @@ class _Summary:
         self._verify(after, changed)
 
         goes_on = T.and_(*after[0].trail.since(self.inside))
-        stops = T.Rewriter({index: position})(T.not_(goes_on))
-        if T.Rewriter({position: limits.HOST_SHORT_LOOP})(stops) is True:
+        stops = Rewriter({index: position})(T.not_(goes_on))
+        if Rewriter({position: limits.HOST_SHORT_LOOP})(stops) is True:
             raise _NoSearch  # a few plain turns make simpler terms
         last = T.search(count, position, stops)
-        went_on = T.or_(T.eq(index, 0), T.Rewriter({index: T.sub(index, 1)})(goes_on))
+        went_on = T.or_(T.eq(index, 0), Rewriter({index: T.sub(index, 1)})(goes_on))
         happens = T.lt(index, last), went_on
         s.run.checks += [replace(check, guard=(*check.guard, *happens)) for check in found.checks]
         s.run.branches += [replace(branch, guard=(*branch.guard, *happens)) for branch in found.branches]
@@ -98,7 +99,7 @@ class _Summary:
         s.run.assumptions |= found.assumptions
         thread = self._at(last)
         if thread[0].shows(T.lt(last, count)):
-            thread[0].trail = thread[0].trail.granting(T.Rewriter({position: last})(stops))
+            thread[0].trail = thread[0].trail.granting(Rewriter({position: last})(stops))
         return thread, T.le(count, last)
 
     def _count(self) -> Int:
@@ -121,7 +122,7 @@ class _Summary:
         values = {v: self._moved(v, k) for v in self.steps}
         first = T.eq(k, 0)
         for variable, value in self.derived.items():
-            earlier = T.Rewriter({self.index: T.sub(k, 1)})
+            earlier = Rewriter({self.index: T.sub(k, 1)})
             if type(value := as_number(value)) not in (int, Term, Wrapped):
                 raise _NoSearch
             value = paired(*map(earlier, pair(value)))

@@ -66,7 +66,7 @@ class Spot:
         return self.place.line << 10 | self.column
 
 
-class Visit(NamedTuple):
+class SpotVisit(NamedTuple):
     """One evaluation of a spot, with its operands."""
 
     spot: Spot
@@ -100,7 +100,7 @@ class Run:
     places: dict[str, Place] = field(default_factory=dict)  # where each field was set
     checks: list[Check] = field(default_factory=list)
     branches: list[Branch] = field(default_factory=list)
-    visits: list[Visit] = field(default_factory=list)  # only a `WatchedHost` notes them
+    visits: list[SpotVisit] = field(default_factory=list)  # only a `WatchedHost` notes them
     gaps: list[Gap] = field(default_factory=list)
     names: dict[Term, str] = field(default_factory=dict)  # the C++ variable that first held a term
     variables: list[tuple[str, Place, Guard, Int]] = field(default_factory=list)  # each assignment, in order

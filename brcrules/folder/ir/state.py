@@ -10,7 +10,7 @@ from ...symbolic import terms as T
 from ...symbolic.terms import Bool, Int, Term
 from .debug import Site
 from .run import Check, Gap, Place, Run
-from .trail import Trail
+from .trail import BranchTrail
 from .values import UNSET, Either, Missing, NeedsFork, NotModelled, Partial, PathEnds, computed
 
 _NOWHERE = Place("op_host", 0)
@@ -23,10 +23,10 @@ class Advisor(Protocol):
     setting: object  # all that its answers depend on, unless they are about a run's own shapes
     asked_of_shapes: int  # how many of them were
 
-    def shows(self, trail: Trail, claim: Bool) -> bool:
+    def shows(self, trail: BranchTrail, claim: Bool) -> bool:
         """True only if the claim holds for every case on the trail."""
 
-    def reaches(self, trail: Trail) -> bool:
+    def reaches(self, trail: BranchTrail) -> bool:
         """True only if some case is known to be on the trail."""
 
 
@@ -35,7 +35,7 @@ class State:
 
     __slots__ = ("advisor", "allocations", "initial", "memory", "owner", "run", "site", "touched", "trail")
 
-    def __init__(self, run: Run, advisor: Advisor, trail: Trail, initial: Callable[[Any], Any]) -> None:
+    def __init__(self, run: Run, advisor: Advisor, trail: BranchTrail, initial: Callable[[Any], Any]) -> None:
         self.run, self.advisor, self.trail = run, advisor, trail
         self.initial = initial  # gives the block of a global that no path has written
         self.memory: dict[Any, Any] = {}
@@ -44,7 +44,7 @@ class State:
         self.touched: list[Touch] | None = None  # each access to memory on any path, where calls are remembered
         self.site: Site | None = None  # the last position in the user's code
 
-    def copy(self, trail: Trail) -> State:
+    def copy(self, trail: BranchTrail) -> State:
         other = State(self.run, self.advisor, trail, self.initial)
         other.memory, other.allocations, other.site = dict(self.memory), self.allocations, self.site
         self.owner, other.touched = next(_owners), self.touched

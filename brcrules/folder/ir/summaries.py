@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 from . import memory
 from .run import Run
 from .state import State, Touch
-from .trail import Trail
+from .trail import BranchTrail
 from .values import Packed, Partial, Unmergeable
 
 Returned = list[tuple[State, Any]]
@@ -95,7 +95,7 @@ class _Effect:
     """What a call leaves behind. Objects go by their numbers."""
 
     result: Any
-    trail: Trail
+    trail: BranchTrail
     site: Any
     allocated: int
     found: Run

@@ -15,10 +15,10 @@ _DEPTH = 48  # how far below a term its operands are looked at
 _BASE_WEIGHT = 64
 
 
-class Trail:
+class BranchTrail:
     """`guard` has the branch conditions. `given` has what was proved under them, or checked on the way."""
 
-    def __init__(self, parent: Trail | None = None) -> None:
+    def __init__(self, parent: BranchTrail | None = None) -> None:
         self.parent = parent
         self.depth: int = parent.depth + 1 if parent else 0
         self.guard: tuple[Bool, ...] = parent.guard if parent else ()
@@ -30,7 +30,7 @@ class Trail:
         self._ranges: dict[Term, Range] = {}
         self._truths: dict[Term, bool | None] = {}
         self._changed: list[Term] = []  # of these, more is known here than on the parent
-        self._children: dict[tuple[Bool, bool], Trail] = {}
+        self._children: dict[tuple[Bool, bool], BranchTrail] = {}
         self._weight: list[int] = parent._weight if parent else [0]
         self._weight[0] += _BASE_WEIGHT + len(self._known) + len(self._limits)
 
@@ -38,17 +38,17 @@ class Trail:
         """About how many entries the whole tree holds, as a measure of its memory."""
         return self._weight[0]
 
-    def taking(self, condition: Bool) -> Trail:
+    def taking(self, condition: Bool) -> BranchTrail:
         return self._child(condition, True)
 
-    def granting(self, condition: Bool) -> Trail:
+    def granting(self, condition: Bool) -> BranchTrail:
         return self._child(condition, False)
 
-    def _child(self, condition: Bool, branch: bool) -> Trail:
+    def _child(self, condition: Bool, branch: bool) -> BranchTrail:
         if condition is True:
             return self
         if (child := self._children.get((condition, branch))) is None:
-            child = self._children[condition, branch] = Trail(self)
+            child = self._children[condition, branch] = BranchTrail(self)
             added = tuple(part for part in T.conjuncts(condition) if child._learn(part))
             if branch:
                 child.taken, child.guard = condition, self.guard + added
@@ -97,7 +97,7 @@ class Trail:
                 self._limits[term] = (min(few), max(few)) if few else span
                 self._changed.append(term)
 
-    def _source(self, x: Term) -> Trail:
+    def _source(self, x: Term) -> BranchTrail:
         """The earliest trail that knows as much of a term as this one. It may have the answer already."""
         trail, age, lacking = self, x.id, ~x.unknowns
         while trail.parent and x not in trail._ranges and x not in trail._truths:
@@ -195,13 +195,13 @@ class Trail:
             return T.ite(test, then, otherwise)
         return x
 
-    def common(self, other: Trail) -> Trail:
+    def common(self, other: BranchTrail) -> BranchTrail:
         a, b = self, other
         while a is not b:
             a, b = (a.parent, b) if a.depth >= b.depth else (a, b.parent)  # type: ignore[assignment]
         return a
 
-    def since(self, ancestor: Trail) -> list[Bool]:
+    def since(self, ancestor: BranchTrail) -> list[Bool]:
         """The branches taken after an earlier trail."""
         taken: list[Bool] = []
         trail = self
@@ -229,7 +229,7 @@ def _rounded_down(x: Int, whole: Int) -> bool:
     return any(T.rounds_down(a, b) and a.args[0] is whole for a, b in (x.args, x.args[::-1]))
 
 
-def joined(a: Trail, b: Trail) -> tuple[Bool, Trail]:
+def joined(a: BranchTrail, b: BranchTrail) -> tuple[Bool, BranchTrail]:
     """For two paths that share no case: a condition that holds on the first only, and the trail of both."""
     base = a.common(b)
     left, right = a.since(base), b.since(base)

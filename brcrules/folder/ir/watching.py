@@ -18,7 +18,7 @@ from .module import Defined
 from .notes import SYMBOLS
 from .quoting import condition_text, is_logged
 from .routine import CALL
-from .run import Run, Spot, Visit
+from .run import Run, Spot, SpotVisit
 from .state import State
 from .syntax import IrType, Tokens
 from .translate import Translation
@@ -118,7 +118,7 @@ class _Watching(Translation):
                 left, right = operands(s, r[a], r[b])
             except NotModelled:  # addresses, which are no sizes
                 return
-            s.run.visits.append(Visit(spot, s.trail.guard, left, right))
+            s.run.visits.append(SpotVisit(spot, s.trail.guard, left, right))
             if len(s.run.visits) > host.most_visits:
                 raise OutOfWork(ENDLESS, s)
             if host.slip and host.slip[0] == spot:

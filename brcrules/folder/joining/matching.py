@@ -27,12 +27,13 @@ from ...errors import BrcError
 from ...symbolic import terms as T
 from ...symbolic.arrays import Values
 from ...symbolic.cases import Context
+from ...symbolic.rewriting import free_unknowns, substitution
 from ...symbolic.terms import Bool, Term
 from ..ir import Inputs
 from ..ir.inputs import bits_of
 from .diagrams import Diagrams
 from .normal import Hypotheses, Normaliser
-from .outcomes import Failure
+from .outcomes import FatalCheck
 
 _SAMPLES = 240
 _ENOUGH = 24  # samples on which a number must be the same, before it is taken for a constant
@@ -147,7 +148,7 @@ class Matching(Normaliser):
             return True
         return self.matcher.proves(self.relevant(bits_of([claim, *every]))[0], every, claim, effort)
 
-    def passes(self, failure: Failure) -> bool:
+    def passes(self, failure: FatalCheck) -> bool:
         """Whether it is proved never to be the first check that fails."""
         if self.proves(failure.holds, failure.hypotheses, Effort.GLANCE):
             return True
@@ -186,7 +187,7 @@ class Matching(Normaliser):
     def _is_closed(self, x: Any) -> bool:
         if not isinstance(x, Term) or not x.unknowns & ~self._case_bits:
             return True
-        return not T.is_local(x) and T.free_unknowns(x) <= {*self.inputs.unknowns}
+        return not T.is_local(x) and free_unknowns(x) <= {*self.inputs.unknowns}
 
     def _earlier(self, term: Any, old: Term) -> Any:
         """A constant or an earlier term that is proved equal to this one, or else itself."""
@@ -239,7 +240,7 @@ def _oldest_test(goals: Iterable[Bool], shared: frozenset[Term]) -> Term | None:
         else:
             atoms.append(test)
     bound = {term.args[1] for term in T.walk(goals) if term.op == "search"}
-    closed = (atom for atom in sorted(set(atoms), key=lambda atom: atom.id) if bound.isdisjoint(T.free_unknowns(atom)))
+    closed = (atom for atom in sorted(set(atoms), key=lambda atom: atom.id) if bound.isdisjoint(free_unknowns(atom)))
     return next(closed, None)
 
 
@@ -251,8 +252,8 @@ def about_searches(roots: Sequence[Bool]) -> Iterator[Bool]:
     """
     searches = [term for term in T.walk(roots) if term.op == "search"]
     bound = {term.args[1] for term in searches}
-    searches = [term for term in searches if bound.isdisjoint(T.free_unknowns(term))]
+    searches = [term for term in searches if bound.isdisjoint(free_unknowns(term))]
     for search, other in permutations(searches[-_MOST_SEARCHES:], 2):
         _, index, stop = search.args
         for at in (other, T.sub(other, 1), T.add(other, 1)):
-            yield T.implies(T.and_(T.le(0, at), T.lt(at, search)), T.not_(T.substitution({index: at})(stop)))
+            yield T.implies(T.and_(T.le(0, at), T.lt(at, search)), T.not_(substitution({index: at})(stop)))

@@ -10,7 +10,7 @@ from ...symbolic import terms as T
 from ...symbolic.naming import without_not
 from ...symbolic.terms import Bool, Term
 from ..ir import Inputs, integers
-from ..ir.trail import Trail
+from ..ir.trail import BranchTrail
 from .diagrams import Diagrams
 
 Hypotheses = tuple[Bool, ...]
@@ -135,9 +135,9 @@ class Normaliser:
 
 
 @lru_cache(maxsize=512)
-def _trail(comparisons: Hypotheses) -> Trail:
+def _trail(comparisons: Hypotheses) -> BranchTrail:
     """The ranges that follow from them, as the executor works them out."""
-    return Trail().taking(T.and_(*comparisons))
+    return BranchTrail().taking(T.and_(*comparisons))
 
 
 def _cancelled(dividend: Any, divisor: Any) -> Any:

@@ -13,6 +13,7 @@ from ...claims.host import hypotheses_of
 from ...evaluate.host import Evaluation
 from ...language.values import Choice, LongList, Value
 from ...symbolic import terms as T
+from ...symbolic.rewriting import Rewriter
 from ...symbolic.terms import Bool, Int, Term
 from ..ir import Inputs, Run
 from ..ir.inputs import bits_of
@@ -23,7 +24,7 @@ LAUNCH = ("blockDim", "tilingKey", "workspace")
 Index = tuple[int, ...]  # of an item in an array, and () for a field that is one number
 
 
-class Failure(NamedTuple):
+class FatalCheck(NamedTuple):
     """A check that ends a case if it fails. With `undefined`, the compiled code then goes on with any value at all."""
 
     hypotheses: tuple[Bool, ...]
@@ -40,29 +41,29 @@ class Item(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class SideOutcome:
     """`planned` and the fields mean something only where no check fails and no gap is met."""
 
     assumed: tuple[Bool, ...] = ()
     planned: Bool = False
-    failures: tuple[Failure, ...] = ()
-    gaps: tuple[Failure, ...] = ()
+    failures: tuple[FatalCheck, ...] = ()
+    gaps: tuple[FatalCheck, ...] = ()
     arrays: Mapping[str, Mapping[Index, Item]] = field(default_factory=dict)  # a host's fields
     lists: Mapping[str, tuple[Bool, Value | None]] = field(default_factory=dict)  # a pack's, each with where it is set
     sends_data: Bool = True
     paths: tuple[Bool, ...] = ()  # where each of a pack's sections applies
     rewrite: Callable[[Any], Any] = field(default=lambda x: x)  # for the terms in `lists`, or those of `base`
-    base: Outcome | None = None  # whose fields it has
+    base: SideOutcome | None = None  # whose fields it has
 
     @cached_property
     def unknowns(self) -> int:
         """The bits of those that it depends on."""
         return bits_of([*self.terms, *(test for one in (*self.failures, *self.gaps) for test in one.hypotheses)])
 
-    def rewritten(self, rewrite: Callable[[Any], Any]) -> Outcome:
+    def rewritten(self, rewrite: Callable[[Any], Any]) -> SideOutcome:
         """The same, for cases in which `rewrite` gives equal terms."""
 
-        def left(failures: Sequence[Failure]) -> Iterator[Failure]:
+        def left(failures: Sequence[FatalCheck]) -> Iterator[FatalCheck]:
             for one in failures:
                 if (broken := rewrite(one.broken)) is not False:
                     hypotheses = tuple(T.conjuncts(T.and_(*map(rewrite, one.hypotheses))))
@@ -70,7 +71,7 @@ class Outcome:
 
         conditions = tuple(map(rewrite, self.assumed)), rewrite(self.planned)
         checks = tuple(left(self.failures)), tuple(left(self.gaps))
-        return Outcome(*conditions, *checks, sends_data=rewrite(self.sends_data), rewrite=rewrite, base=self)
+        return SideOutcome(*conditions, *checks, sends_data=rewrite(self.sends_data), rewrite=rewrite, base=self)
 
     @cached_property
     def terms(self) -> list[Any]:
@@ -134,36 +135,36 @@ def _listed(value: Value | None, where: Bool, index: Index, most: int) -> Iterat
         yield index, where, T.ite(value, 1, 0) if T.is_bool(value) else value  # type: ignore[arg-type]
 
 
-def outcome_of_pack(trace: Evaluation, broadcasts: Bool, inputs: Inputs) -> Outcome:
+def outcome_of_pack(trace: Evaluation, broadcasts: Bool, inputs: Inputs) -> SideOutcome:
     """Where the shapes do not broadcast as the pack aligns them, it rejects the case before anything else."""
     whole = T.product(inputs.extents)
     named = isinstance(whole, Term) and inputs.elements is not None
-    rewrite = T.Rewriter({whole: inputs.elements} if named else {})  # type: ignore[dict-item]
+    rewrite = Rewriter({whole: inputs.elements} if named else {})  # type: ignore[dict-item]
     failures = []
     for check in trace.errors:
         hypotheses, holds = tuple(map(rewrite, (broadcasts, *hypotheses_of(check)))), rewrite(check.holds)
         if (broken := T.and_(*hypotheses, T.not_(holds))) is not False:
             place = str(check.expr.span) if check.expr else ""
-            failures.append(Failure(tuple(T.conjuncts(T.and_(*hypotheses))), holds, broken, place, check.name))
+            failures.append(FatalCheck(tuple(T.conjuncts(T.and_(*hypotheses))), holds, broken, place, check.name))
     lists = {} if trace.stopped else {name: trace.field(name) for name in trace.pack.fields}
     assumed = tuple(T.implies(broadcasts, rewrite(test)) for test in trace.assumed)
     planned = rewrite(T.and_(broadcasts, *trace.guard, not trace.stopped))
     paths = tuple(rewrite(trace.defined.get(node.key, True)) for node in trace.pack.of_kind("section"))
-    return Outcome(assumed, planned, tuple(failures), lists=lists, paths=paths, rewrite=rewrite)
+    return SideOutcome(assumed, planned, tuple(failures), lists=lists, paths=paths, rewrite=rewrite)
 
 
-def outcome_of_host(followed: Followed) -> Outcome:
+def outcome_of_host(followed: Followed) -> SideOutcome:
     run = followed.run
-    failures: list[Failure] = []
-    gaps: list[Failure] = []
+    failures: list[FatalCheck] = []
+    gaps: list[FatalCheck] = []
     for demand in (demand for demand in followed.demands if demand.fatal):
         undefined = demand.topic.claim not in ("no_division_by_zero", NO_CRASH)
         broken = at_some_turn(demand.broken, run.turns)
-        failure = Failure(demand.obligation.hypotheses, demand.holds, broken, demand.place, demand.says, undefined)
+        failure = FatalCheck(demand.obligation.hypotheses, demand.holds, broken, demand.place, demand.says, undefined)
         (gaps if demand.topic.claim == GAP else failures).append(failure)
     members = (where for name, where in run.sent.items() if name not in LAUNCH)
     sends_data = _within(run, T.or_(*dict.fromkeys(members)))
-    return Outcome((), run.accepts, tuple(failures), tuple(gaps), _arrays(run), sends_data=sends_data)
+    return SideOutcome((), run.accepts, tuple(failures), tuple(gaps), _arrays(run), sends_data=sends_data)
 
 
 def _within(run: Run, where: Bool) -> Bool:

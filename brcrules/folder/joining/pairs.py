@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from ...errors import BrcError, nearest
 from ...symbolic import terms as T
 from ...symbolic.terms import Bool
-from .outcomes import LAUNCH, Index, Item, Outcome, split_index
-from .sides import OTHER, Answer
+from .outcomes import LAUNCH, Index, Item, SideOutcome, split_index
+from .sides import OTHER, SideAnswer
 
 STATUS = "status"
 FieldMap = Mapping[str, str] | Iterable[tuple[str, str]]
@@ -94,7 +94,7 @@ def left_out(first: Fields, second: Fields, pairs: Sequence[Pair]) -> tuple[list
     return rest(first, [pair.first for pair in pairs]), rest(second, [pair.second for pair in pairs])
 
 
-def sameness(sides: tuple[Fields, Fields], first: Outcome, second: Outcome, pair: Pair) -> tuple[Bool, Bool]:
+def sameness(sides: tuple[Fields, Fields], first: SideOutcome, second: SideOutcome, pair: Pair) -> tuple[Bool, Bool]:
     """Where the pair is compared, and the claim that it is the same. Whatever one side lacks counts as 0."""
     if sides[0].is_pack:
         return _as_in_host(first, pair.first, second, pair.second)
@@ -105,7 +105,7 @@ def sameness(sides: tuple[Fields, Fields], first: Outcome, second: Outcome, pair
     return T.or_(here, there), T.and_(T.eq(here, there), *_equal(ours, theirs))
 
 
-def _as_in_host(pack: Outcome, name: str, host: Outcome, member: str) -> tuple[Bool, Bool]:
+def _as_in_host(pack: SideOutcome, name: str, host: SideOutcome, member: str) -> tuple[Bool, Bool]:
     """A host may send one of several structs, and a field is compared where that struct has it."""
     theirs = host.items(member, 0)
     longest = max((k + 1 for index in (*theirs, split_index(name)[1]) for k in index), default=0)
@@ -126,7 +126,9 @@ def _equal(ours: Mapping[Index, Item], theirs: Mapping[Index, Item]) -> Iterator
     return (T.eq(ours.get(index, _ABSENT).value, theirs.get(index, _ABSENT).value) for index in {**ours, **theirs})
 
 
-def differences(sides: tuple[Fields, Fields], answers: tuple[Answer, Answer], pairs: Sequence[Pair]) -> dict[str, str]:
+def differences(
+    sides: tuple[Fields, Fields], answers: tuple[SideAnswer, SideAnswer], pairs: Sequence[Pair]
+) -> dict[str, str]:
     """How two answers to one case differ, by claim. It is written apart from `sameness`, so each checks the other."""
     (first, second), (ours, theirs) = sides, answers
     if "excused" in (ours.status, theirs.status):
@@ -140,7 +142,7 @@ def differences(sides: tuple[Fields, Fields], answers: tuple[Answer, Answer], pa
     return {claim: how for claim, how in found.items() if how}
 
 
-def _difference(sides: tuple[Fields, Fields], answers: tuple[Answer, Answer], pair: Pair) -> str:
+def _difference(sides: tuple[Fields, Fields], answers: tuple[SideAnswer, SideAnswer], pair: Pair) -> str:
     names = pair.first, pair.second
     ours, theirs = numbers = [_numbers(answer.plan, name) for answer, name in zip(answers, names)]
     needs_room = False

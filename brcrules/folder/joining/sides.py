@@ -29,15 +29,15 @@ from ..proving.stated import preconditions
 from ..proving.subject import HostSubject
 from ..space import FolderSpace
 from .frames import Prepared, collapses, empty_frames, frame, prepared
-from .outcomes import Failure, Outcome, outcome_of_host, outcome_of_pack, split_index
+from .outcomes import FatalCheck, SideOutcome, outcome_of_host, outcome_of_pack, split_index
 
 NUMBER, FLOAT, OTHER = "number", "float", "other"  # the kinds of field. Only two of the first or second are compared
-REJECTED, _LEFT_OUT = Outcome(), Outcome(assumed=(False,))
+REJECTED, _LEFT_OUT = SideOutcome(), SideOutcome(assumed=(False,))
 _CPP_NAME = re.compile(r"#\s*in C\+\+:\s*([\w.\[\]]*[\w\]])")
 
 
 @dataclass(frozen=True)
-class Answer:
+class SideAnswer:
     """`status` is planned, rejected or error; or excused, for a case that is no part of the comparison."""
 
     status: str
@@ -61,7 +61,7 @@ class PackSide:
         self.pack, self.name, self.digest = pack, pack.name, pack.digest
         self.space, self.params, self.operator = space, params, operator
         self.aliases = cpp_names(pack)
-        self._outcomes: dict[object, Outcome] = {}
+        self._outcomes: dict[object, SideOutcome] = {}
         for name in (CORES, UB, COMBINATION):
             if name in pack.params and pack.is_switch(name):
                 raise BrcError(f"`{name}` is a condition in {pack.name}, and an integer for a folder")
@@ -93,7 +93,7 @@ class PackSide:
         """An input whose values the host reads takes no part in the broadcast."""
         return tuple((1,) if k in self.space.fixed else shape for k, shape in enumerate(shapes))
 
-    def outcome(self, region: HostRegion) -> Outcome:
+    def outcome(self, region: HostRegion) -> SideOutcome:
         inputs, params = region.inputs, self._params_in(region)
         if seen := prepared(self.pack, inputs, self._shapes(inputs.shapes), params):
             return self._evaluated(seen, inputs, params)
@@ -106,7 +106,7 @@ class PackSide:
         """Whether the pack can be shown the region only one broadcast pattern at a time."""
         return collapses(self.pack) and region.rank > 1 and not self._on_any_empty(region)
 
-    def _on_any_empty(self, region: HostRegion) -> Outcome | None:
+    def _on_any_empty(self, region: HostRegion) -> SideOutcome | None:
         """For an empty region, if the pack rejects or leaves out every empty tensor, however it collapses."""
         if not region.empty or self.pack.prepare.align != "right":
             return None
@@ -118,7 +118,7 @@ class PackSide:
         is_sure = all(one.planned is False and not (one.gaps or one.failures or one.assumed) for one in outcomes)
         return REJECTED if is_sure else None
 
-    def _evaluated(self, seen: Prepared, inputs: Inputs, params: Mapping[str, Int]) -> Outcome:
+    def _evaluated(self, seen: Prepared, inputs: Inputs, params: Mapping[str, Int]) -> SideOutcome:
         out, dims, broadcasts = seen
         ranks = tuple(map(len, self._shapes(inputs.shapes) if self.pack.reads_input_ranks else dims))
         if (key := (seen, ranks, inputs.dtypes, inputs.elements, *params.items())) not in self._outcomes:
@@ -130,20 +130,20 @@ class PackSide:
                 self._outcomes[key] = self._gap(str(error.span), reason)
         return self._outcomes[key]
 
-    def _gap(self, place: str, reason: str) -> Outcome:
-        return Outcome(gaps=(Failure((), False, True, place, reason),))
+    def _gap(self, place: str, reason: str) -> SideOutcome:
+        return SideOutcome(gaps=(FatalCheck((), False, True, place, reason),))
 
     def case(self, case: Case) -> Case:
         """A case of the folder as the pack is given it."""
         params: Any = self._given(case, {name: case.params[name] for name in (CORES, UB)})
         return Case(self._shapes(case.shapes), case.dtypes, params)
 
-    def answers(self, cases: Sequence[Case]) -> list[Answer]:
+    def answers(self, cases: Sequence[Case]) -> list[SideAnswer]:
         answers = []
         for case in cases:
             row, trace = plan_and_trace(self.pack, self.case(case))
             excused = trace is not None and not all(claim.holds for claim in trace.assumptions)
-            answers.append(Answer("excused" if excused else row.status, row.plan, row.reason))
+            answers.append(SideAnswer("excused" if excused else row.status, row.plan, row.reason))
         return answers
 
     def command(self, case: Case) -> str:
@@ -157,7 +157,7 @@ class HostSide:
         self.aliases: dict[str, str] = {}
         self._platforms = {chip.platform.device: chip.platform for chip in subject.space.chips}
         self.regions = {region_key(region): region for region in subject.regions}
-        self._outcomes: dict[object, Outcome] = {}
+        self._outcomes: dict[object, SideOutcome] = {}
 
     @cached_property
     def kinds(self) -> dict[str, str]:
@@ -176,7 +176,7 @@ class HostSide:
     def assumptions(self) -> list[str]:
         return list(stated_assumptions(self.subject))
 
-    def outcome(self, region: HostRegion) -> Outcome:
+    def outcome(self, region: HostRegion) -> SideOutcome:
         """What its definition does not list, it refuses."""
         if (own := self.regions.get(region_key(region))) is None:
             if not self._takes(region):
@@ -184,7 +184,7 @@ class HostSide:
             call = Call((), region.dtypes, self._platforms[region.chip.platform.device], self.subject.space.attributes)
             assumed = preconditions(self.code, call, region.inputs)
             reason = "it was not followed on the same parts of the space; raise --timeout, or narrow the space"
-            return Outcome((assumed,), gaps=(Failure((), False, True, "", reason),))
+            return SideOutcome((assumed,), gaps=(FatalCheck((), False, True, "", reason),))
         followed = self.subject.followed[own.inputs]
         run = followed.run
         asked = [(demand.topic, demand.broken) for demand in followed.demands if demand.fatal]
@@ -213,33 +213,33 @@ class HostSide:
                     return Call(case.shapes, dtypes, chip.platform.told(case.params), self.subject.space.attributes)
         return None
 
-    def answers(self, cases: Sequence[Case]) -> list[Answer]:
+    def answers(self, cases: Sequence[Case]) -> list[SideAnswer]:
         """From the natively compiled code, to which the terms are held."""
         calls = list(map(self.call, cases))
         tilings = {tiling.call: tiling for tiling in native(self.subject, dict.fromkeys(filter(None, calls)))}
-        unlisted = Answer("rejected", reason="its definition does not list these dtypes for this chip")
+        unlisted = SideAnswer("rejected", reason="its definition does not list these dtypes for this chip")
         return [self._answer(tilings[call]) if call else unlisted for call in calls]
 
-    def _answer(self, tiling: Tiling) -> Answer:
+    def _answer(self, tiling: Tiling) -> SideAnswer:
         try:
             compare(self.subject, tiling)
         except Disagreement:  # a proof is about the first call in a process
             (tiling,) = native(self.subject, [tiling.call])
             compare(self.subject, tiling)
-        return answer_of(tiling) if self.subject.located(tiling.call) else Answer("excused")
+        return answer_of(tiling) if self.subject.located(tiling.call) else SideAnswer("excused")
 
     def command(self, case: Case) -> str:
         call = self.call(case)
         return self.code.folder.command("explain", case_of(call)) if call else ""
 
 
-def answer_of(tiling: Tiling) -> Answer:
+def answer_of(tiling: Tiling) -> SideAnswer:
     for fault in tiling.faults:
         if fault.claim != FITS_CHIP and fault.severity == "fault":
-            return Answer("error", reason=f"{fault.where}: {fault.message}")
+            return SideAnswer("error", reason=f"{fault.where}: {fault.message}")
     if tiling.status == "planned":
-        return Answer("planned", tiling.plan)
-    return Answer("rejected" if tiling.status == "rejected" else "excused", reason=tiling.reason)
+        return SideAnswer("planned", tiling.plan)
+    return SideAnswer("rejected" if tiling.status == "rejected" else "excused", reason=tiling.reason)
 
 
 def region_key(region: HostRegion) -> tuple[object, ...]:

@@ -20,7 +20,7 @@ from ..proving.patterns import distinct
 from ..proving.regions import HostRegion
 from .matching import Matcher, Matching, about_searches
 from .normal import Hypotheses, main_cases, parts
-from .outcomes import Outcome
+from .outcomes import SideOutcome
 from .pairs import STATUS, Fields, Pair, sameness
 from .sides import HostSide, PackSide, Side, region_key
 
@@ -58,7 +58,7 @@ class Agreement:
         regions = {key: region for host in reversed(self.hosts) for key, region in host.regions.items()}
         self.regions = sorted(regions.values(), key=lambda region: region.rank)
         self.goals: dict[tuple[object, ...], Goals] = {}
-        self._alike: dict[object, Outcome] = {}
+        self._alike: dict[object, SideOutcome] = {}
         self._made: dict[tuple[object, ...], Goals] = {}
 
     def match(self, region: HostRegion) -> None:
@@ -71,7 +71,7 @@ class Agreement:
             self._made[key] = self._by_cases(inputs, first, second)
         self.goals[region_key(region)] = self._made[key]
 
-    def _shared(self, outcome: Outcome) -> Outcome:
+    def _shared(self, outcome: SideOutcome) -> SideOutcome:
         if outcome not in self._alike:
             self._alike[outcome] = self._alike.setdefault(outcome.content, outcome)
         return self._alike[outcome]
@@ -83,7 +83,7 @@ class Agreement:
         asked = {region: (one, one.unknowns) for region, one in goals.items() if one.open or one.sought}
         return distinct(asked, asked.__getitem__)
 
-    def _by_cases(self, inputs: Inputs, first: Outcome, second: Outcome) -> Goals:
+    def _by_cases(self, inputs: Inputs, first: SideOutcome, second: SideOutcome) -> Goals:
         paths, terms = (*first.paths, *second.paths), (*first.terms, *second.terms)
         each = []
         for given, steps in main_cases(inputs, paths, terms, self.matcher.diagrams):
@@ -93,7 +93,7 @@ class Agreement:
             tuple(goal for one in each for goal in one.open), tuple(test for one in each for test in one.sought)
         )
 
-    def _goals(self, inputs: Inputs, given: Hypotheses, first: Outcome, second: Outcome) -> Goals:
+    def _goals(self, inputs: Inputs, given: Hypotheses, first: SideOutcome, second: SideOutcome) -> Goals:
         outcomes = first, second
         stated_by_hosts = (one.assumed for side, one in zip(self.fields, outcomes) if not side.is_pack)
         preconditions = [*given, *(test for tests in stated_by_hosts for test in tests)]
@@ -192,7 +192,7 @@ class Agreement:
         return iter(())
 
 
-def _terms(outcome: Outcome, pairs: Sequence[Pair], side: int) -> Iterator[Term]:
+def _terms(outcome: SideOutcome, pairs: Sequence[Pair], side: int) -> Iterator[Term]:
     items = (item for pair in pairs for item in outcome.items(pair[1 + side], 1).values())
     return T.walk([outcome.planned, *(item.value for item in items)])
 

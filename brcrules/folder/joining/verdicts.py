@@ -16,7 +16,7 @@ from ..proving.claims import GAP
 from ..proving.regions import case_of
 from ..proving.replay import Disagreement, sample_calls
 from .pairs import STATUS, differences
-from .sides import Answer
+from .sides import SideAnswer
 from .subject import ADMITTED, BOTH_FAIL, UNDEFINED, Agreement
 
 
@@ -34,7 +34,7 @@ class AgreementVerdicts:
             for claim in differences(subject.fields, answers, subject.pairs):
                 self._seen[claim] = min(self._seen.get(claim, case), case, key=subject.size)
 
-    def _answers(self, cases: Sequence[Case]) -> list[tuple[Answer, Answer]]:
+    def _answers(self, cases: Sequence[Case]) -> list[tuple[SideAnswer, SideAnswer]]:
         first, second = self.subject.sides
         return list(zip(first.answers(cases), second.answers(cases)))
 

@@ -38,7 +38,7 @@ class CannotRun(Exception):
 
 
 @dataclass
-class Variant:
+class KernelVariant:
     text: str
     runner: Runner
     raw_pointers: bool = False
@@ -46,7 +46,7 @@ class Variant:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class BenchResult:
     """`inputs` and `outputs` are shared with the child, and hold only until the next run."""
 
     reply: Reply
@@ -66,7 +66,7 @@ class Bench:
         self.folder, self.definition, self.host = folder, definition, host
         self.entry = find_entry(folder, host.chip)
         self._builder = KernelBuilder(folder, self.entry)
-        self._variants: dict[tuple[Combination, int], Variant | Fault] = {}
+        self._variants: dict[tuple[Combination, int], KernelVariant | Fault] = {}
         self._running: list[Runner] = []  # the most recently used last
         self._has_hung = False
         self._sources: dict[int, SharedBytes] = defaultdict(SharedBytes)
@@ -82,7 +82,7 @@ class Bench:
         self._sources.clear()
         self._sinks.clear()
 
-    def run(self, tiling: Tiling, rows: InputRows, junk: int = JUNK, only_row: int | None = None) -> Outcome:
+    def run(self, tiling: Tiling, rows: InputRows, junk: int = JUNK, only_row: int | None = None) -> BenchResult:
         """With data. `only_row` puts one row at every position."""
         variant = self._variant(tiling)
         inputs = [self._input(k, math.prod(shape), rows, only_row) for k, shape in enumerate(tiling.call.shapes)]
@@ -90,14 +90,14 @@ class Bench:
         outputs = [self._sinks[k].view(types[k].raw, math.prod(shape)) for k, shape in enumerate(tiling.out_shapes)]
         launch, output_tensors = self._launch(tiling, junk, None)
         reply = self._ask(variant, launch)
-        return Outcome(reply, variant.runner.library, launch, inputs, outputs, output_tensors)
+        return BenchResult(reply, variant.runner.library, launch, inputs, outputs, output_tensors)
 
-    def trace(self, tiling: Tiling, whole_cores: Sequence[int]) -> Outcome:
+    def trace(self, tiling: Tiling, whole_cores: Sequence[int]) -> BenchResult:
         """With addresses only."""
         variant = self._variant(tiling)
         launch, output_tensors = self._launch(tiling, JUNK, whole_cores)
         reply = self._ask(variant, launch)
-        return Outcome(reply, variant.runner.library, launch, (), (), output_tensors)
+        return BenchResult(reply, variant.runner.library, launch, (), (), output_tensors)
 
     def writer(self, tensor: int, byte: int) -> Record:
         """The `core` and the `trail` of the store that last wrote a byte, in the run just made."""
@@ -150,7 +150,7 @@ class Bench:
         )
         return launch, outputs
 
-    def _ask(self, variant: Variant, launch: Launch) -> Reply:
+    def _ask(self, variant: KernelVariant, launch: Launch) -> Reply:
         runner = variant.runner
         self._running = [*(one for one in self._running if one is not runner), runner]
         if len(self._running) > _MOST_PROCESSES:
@@ -172,7 +172,7 @@ class Bench:
         library = self._builder.library(text, raw_pointers)
         return Runner(library, self.host.chip.arch, self.folder.settings.strict, raw_pointers)
 
-    def _variant(self, tiling: Tiling) -> Variant:
+    def _variant(self, tiling: Tiling) -> KernelVariant:
         key = tiling.call.dtypes, tiling.key
         if key not in self._variants:
             self._variants[key] = self._compile(tiling)
@@ -180,7 +180,7 @@ class Bench:
             raise CannotRun(variant)
         return variant
 
-    def _compile(self, tiling: Tiling) -> Variant | Fault:
+    def _compile(self, tiling: Tiling) -> KernelVariant | Fault:
         dtypes, where = tiling.call.dtypes, self.entry.where
         for name in (*dtypes.inputs, *dtypes.outputs):
             if name not in ELEMENT_TYPES:
@@ -193,7 +193,7 @@ class Bench:
         arch, structs = self.host.chip.arch, self.host.kernel_structs()
         text = variant_text(self.entry, self.definition, dtypes, arch, tiling.key, tiling.struct, structs)
         try:
-            return Variant(text, self._runner(text, False))
+            return KernelVariant(text, self._runner(text, False))
         except CompileError as error:
             if UNDECLARED_KEY in error.message:
                 message = f"the tiler sets the key {tiling.key}, for which the kernel declares no template arguments"

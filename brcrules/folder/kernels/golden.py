@@ -16,7 +16,7 @@ from ...errors import BrcError
 from ..calls import Tiling
 from .bench import types_of
 from .elements import Array
-from .oracle import Mismatch
+from .oracle import WrongValue
 
 _CHUNK = 1 << 20
 
@@ -40,13 +40,13 @@ class Golden:
 
     def mismatch(
         self, tiling: Tiling, attributes: Mapping[str, Any], inputs: Sequence[Array], outputs: Sequence[Array]
-    ) -> Mismatch | None:
+    ) -> WrongValue | None:
         results = self._results(tiling, attributes, inputs)
         for k, (element, shape) in enumerate(zip(types_of(tiling.call.dtypes.outputs), tiling.out_shapes)):
             flat = np.ravel(results[k])
             if len(flat) != math.prod(shape):
                 found = f"of shape {list(shape)}"
-                return Mismatch(k, 0, 0, found, f"one of shape {list(np.shape(results[k]))}", f"`{self.name}` gives")
+                return WrongValue(k, 0, 0, found, f"one of shape {list(np.shape(results[k]))}", f"`{self.name}` gives")
             agree = [
                 element.agree(outputs[k][at : at + _CHUNK], element.encode(flat[at : at + _CHUNK]))
                 for at in range(0, len(flat), _CHUNK)
@@ -55,7 +55,9 @@ class Golden:
                 wrong = np.flatnonzero(~np.concatenate(agree))
                 first = int(wrong[0])
                 expected = element.show(element.encode(flat[first]), 0)
-                return Mismatch(k, first, len(wrong), element.show(outputs[k], first), expected, f"`{self.name}` gives")
+                return WrongValue(
+                    k, first, len(wrong), element.show(outputs[k], first), expected, f"`{self.name}` gives"
+                )
         return None
 
     def _results(self, tiling: Tiling, attributes: Mapping[str, Any], inputs: Sequence[Array]) -> Sequence[Any]:

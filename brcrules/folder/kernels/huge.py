@@ -14,7 +14,7 @@ import numpy as np
 
 from ...case import Shape
 from ..calls import Tiling
-from .bench import Bench, Outcome, types_of
+from .bench import Bench, BenchResult, types_of
 from .findings import has_faults
 from .runner import Record
 
@@ -23,7 +23,7 @@ _FEW_ELEMENTS = 1 << 24  # up to which every core simply runs whole
 _OF_ARITHMETIC = ("division_by_zero", "signed_overflow", "index_out_of_range", "crash", "hang")
 
 
-def trace(bench: Bench, tiling: Tiling) -> Outcome:
+def trace(bench: Bench, tiling: Tiling) -> BenchResult:
     every = range(tiling.block_dim)
     if tiling.elements <= _FEW_ELEMENTS:
         return _traced(bench, tiling, list(every))
@@ -38,14 +38,14 @@ def trace(bench: Bench, tiling: Tiling) -> Outcome:
     return outcome
 
 
-def _traced(bench: Bench, tiling: Tiling, whole: list[int]) -> Outcome:
+def _traced(bench: Bench, tiling: Tiling, whole: list[int]) -> BenchResult:
     outcome = bench.trace(tiling, whole)
     findings = outcome.reply.findings
     findings[:] = [one for one in findings if not (one.get("saw_data") and one["finding"] in _OF_ARITHMETIC)]
     return outcome
 
 
-def _ends_short(outcome: Outcome, whole: list[int]) -> bool:
+def _ends_short(outcome: BenchResult, whole: list[int]) -> bool:
     """Whether the cores that ran whole have left the end of an output unwritten, and others might not write it."""
     reaches = outcome.reply.reaches
     if all(one["finished"] for one in reaches) or not all(one["finished"] for one in reaches if one["reach"] in whole):
@@ -56,7 +56,7 @@ def _ends_short(outcome: Outcome, whole: list[int]) -> bool:
     return any(max(one["wrote"][k][1] for one in reaches) + slack < tensors[k].bytes for k in outcome.output_tensors)
 
 
-def _neighbours(outcome: Outcome) -> list[int]:
+def _neighbours(outcome: BenchResult) -> list[int]:
     """The core that starts furthest into the output, and the one that starts next before the last core does.
 
     If the last core's offset has wrapped, the second is the one that it collides with.
@@ -68,7 +68,7 @@ def _neighbours(outcome: Outcome) -> list[int]:
     return [cores[cores.index(last) - 1]] if last in cores[1:-1] else cores[-1:]
 
 
-def wrong_sources(tiling: Tiling, outcome: Outcome, out: Shape) -> Iterator[Record]:
+def wrong_sources(tiling: Tiling, outcome: BenchResult, out: Shape) -> Iterator[Record]:
     """For an element-wise kernel: a core that writes an element, and reads nowhere near an input's element for it."""
     call, tensor = tiling.call, outcome.output_tensors[0]
     if math.prod(tiling.out_shapes[0]) != math.prod(out):

@@ -15,7 +15,7 @@ import numpy as np
 
 from ...case import Shape
 from ..calls import Call, Tiling
-from .bench import OTHER_JUNK, Bench, CannotRun, Outcome, types_of
+from .bench import OTHER_JUNK, Bench, BenchResult, CannotRun, types_of
 from .elements import Array
 from .inputs import PERIOD, InputRows
 
@@ -24,7 +24,7 @@ _PROBE_ELEMENTS = (256, 1024)
 
 
 @dataclass(frozen=True)
-class Mismatch:
+class WrongValue:
     output: int
     index: int
     count: int  # of wrong elements in that output
@@ -46,7 +46,7 @@ class Reference:
     def _periods(self) -> list[Array | None]:
         return [None if table is None else table[self.rows.sequence] for table in self.tables]
 
-    def mismatch(self, tiling: Tiling, outputs: Sequence[Array]) -> Mismatch | None:
+    def mismatch(self, tiling: Tiling, outputs: Sequence[Array]) -> WrongValue | None:
         shapes = tiling.call.shapes
         out = broadcast_shape(shapes, self.rows)
         if out is None:
@@ -70,7 +70,7 @@ class Reference:
                 given = ", ".join(one.show(self.rows.of_row(j, row), 0) for j, one in enumerate(self.rows.types))
                 because = f"the kernel itself gives elsewhere for the inputs ({given})"
                 shown = element.show(outputs[k], first), element.show(table, row)
-                return Mismatch(k, first, count, *shown, because, only_special)
+                return WrongValue(k, first, count, *shown, because, only_special)
         return None
 
 
@@ -122,7 +122,7 @@ def _planned(bench: Bench, call: Call, kept: Sequence[int], sizes: Sequence[int]
         yield from [one for one in tilings[at : at + 3] if one.status == "planned" and one.block_dim][:1]
 
 
-def _tabulate(tiling: Tiling, outcome: Outcome, rows: InputRows) -> Reference:
+def _tabulate(tiling: Tiling, outcome: BenchResult, rows: InputRows) -> Reference:
     out = broadcast_shape(tiling.call.shapes, rows) or ()
     positions = rows.rows_of(tiling.call.shapes, out)
     tables: list[Array | None] = []

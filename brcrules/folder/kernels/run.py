@@ -17,11 +17,11 @@ from ..host import Host
 from ..platforms import Platform
 from ..sources import Folder
 from . import huge
-from .bench import OTHER_JUNK, Bench, CannotRun, Outcome, types_of
+from .bench import OTHER_JUNK, Bench, BenchResult, CannotRun, types_of
 from .findings import Locator, has_faults
 from .golden import Golden
 from .inputs import InputRows
-from .oracle import Mismatch, Reference, broadcast_shape, find_reference
+from .oracle import Reference, WrongValue, broadcast_shape, find_reference
 from .runner import Record, Reply
 
 MOST_DATA = 1 << 27  # elements
@@ -70,7 +70,7 @@ class Kernels:
 
     def run(self, tilings: Sequence[Tiling], data_limit: int = 1 << 22) -> list[KernelRun]:
         """One run for each tiling. A case with a tensor of more than `data_limit` elements has addresses only."""
-        found: dict[int, tuple[Outcome, str] | Fault] = {}
+        found: dict[int, tuple[BenchResult, str] | Fault] = {}
         # The cases of one dtype combination share their data, and those of one key a process.
         for at in sorted(range(len(tilings)), key=lambda at: (str(tilings[at].call.dtypes), tilings[at].key)):
             try:
@@ -82,7 +82,7 @@ class Kernels:
             self._locator.learn(library, [f for one in outcomes if one.library == library for f in one.reply.findings])
         return [self._summary(found[at]) for at in range(len(tilings))]
 
-    def _one(self, tiling: Tiling, data_limit: int) -> tuple[Outcome, str]:
+    def _one(self, tiling: Tiling, data_limit: int) -> tuple[BenchResult, str]:
         """The outcome with all its findings, and why its values were not judged, if they were not."""
         if self._bench.follows_pointers(tiling):
             data_limit = min(data_limit, _MOST_POINTER_DATA)
@@ -116,7 +116,7 @@ class Kernels:
                 return reference
         return Reference(rows, (), "the host takes no inputs of one shape to compare with; name a `golden` function")
 
-    def _tamed(self, tiling: Tiling, rows: InputRows, outcome: Outcome) -> Record | None:
+    def _tamed(self, tiling: Tiling, rows: InputRows, outcome: BenchResult) -> Record | None:
         """If scalar code fails on a zero or an infinity among our values, goes on without them, and says so."""
         upsets = [one for one in outcome.reply.findings if one["finding"] in _UPSET and one.get("saw_data")]
         variant = tiling.call.dtypes, tiling.key
@@ -130,7 +130,7 @@ class Kernels:
         text = f"{upsets[0]['text']}, but only for inputs that hold 0, infinity or NaN; they are left out from here on"
         return {**upsets[0], "finding": "data_dependent", "text": text}
 
-    def _judge(self, tiling: Tiling, rows: InputRows, reference: Reference | None, outcome: Outcome) -> str:
+    def _judge(self, tiling: Tiling, rows: InputRows, reference: Reference | None, outcome: BenchResult) -> str:
         findings = outcome.reply.findings
         if not outcome.reply.complete or outcome.reply.has("unwritten"):
             return "the kernel does not write all of its output"
@@ -151,7 +151,7 @@ class Kernels:
             findings += self._undefined(tiling, rows, outcome)
         return why
 
-    def _undefined(self, tiling: Tiling, rows: InputRows, outcome: Outcome) -> list[Record]:
+    def _undefined(self, tiling: Tiling, rows: InputRows, outcome: BenchResult) -> list[Record]:
         """Runs the case again on other junk. An output that changes was computed from memory that was never set."""
         before = [output.copy() for output in outcome.outputs]
         again = self._bench.run(tiling, rows, OTHER_JUNK)
@@ -159,13 +159,13 @@ class Kernels:
             if len(changed := np.flatnonzero(~element.agree(again.outputs[k], before[k]))):
                 at = int(changed[0])
                 found, expected = element.show(before[k], at), element.show(again.outputs[k], at)
-                mismatch = Mismatch(
+                mismatch = WrongValue(
                     k, at, len(changed), found, expected, "other junk in memory that was never set gives"
                 )
                 return [self._at_element("undefined_output", tiling, again, mismatch)]
         return []
 
-    def _at_element(self, kind: str, tiling: Tiling, outcome: Outcome, wrong: Mismatch) -> Record:
+    def _at_element(self, kind: str, tiling: Tiling, outcome: BenchResult, wrong: WrongValue) -> Record:
         """A finding about an element of an output, at the store that wrote it."""
         tensor, size = outcome.output_tensors[wrong.output], outcome.outputs[wrong.output].itemsize
         text = f"{{subject}} is {wrong.found}, where {wrong.because} {wrong.expected}"
@@ -176,7 +176,7 @@ class Kernels:
         details = {"space": "gm", "subject": tensor, "touched": touched, "allowed": allowed}
         return {**self._bench.writer(tensor, touched[0]), "finding": kind, "text": text, **details}
 
-    def _without_data(self, tiling: Tiling) -> Outcome:
+    def _without_data(self, tiling: Tiling) -> BenchResult:
         rows = self._rows_of(tiling.call.dtypes)
         reference, out = self._reference(tiling.call, rows), broadcast_shape(tiling.call.shapes, rows)
         outcome = huge.trace(self._bench, tiling)
@@ -188,7 +188,7 @@ class Kernels:
         _reword(outcome.reply, tiling.call.platform)
         return outcome
 
-    def _summary(self, found: tuple[Outcome, str] | Fault) -> KernelRun:
+    def _summary(self, found: tuple[BenchResult, str] | Fault) -> KernelRun:
         if isinstance(found, Fault):
             return KernelRun((found,), why_unjudged="the kernel was not run")
         outcome, why = found

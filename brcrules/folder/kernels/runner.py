@@ -15,8 +15,9 @@ from typing import Any
 
 import numpy as np
 
+from ...chips import lacking
 from ...errors import BrcError
-from ...language.hardware import LIMIT, lacking
+from ...language.hardware import LIMIT
 from ..child import limited
 from .build import runner_program
 from .elements import Array

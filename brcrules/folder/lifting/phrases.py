@@ -15,6 +15,7 @@ from ...dtypes import SIZES
 from ...errors import BrcError
 from ...language.values import strides_of
 from ...symbolic import terms as T
+from ...symbolic.rewriting import substitution
 from ...symbolic.terms import Int, Term
 from ..calls import COMBINATION
 from .readings import Reading
@@ -50,7 +51,7 @@ class Phrase:
         if self.op == "list":
             return args
         if self.op in ("all", "any"):
-            tests = (T.substitution({args[1]: extent})(args[2]) for extent in args[0])
+            tests = (substitution({args[1]: extent})(args[2]) for extent in args[0])
             return (T.and_ if self.op == "all" else T.or_)(*tests)
         if self.op in ("up", "down"):
             return T.mul((T.cdiv if self.op == "up" else T.div)(*args), args[1])
@@ -124,7 +125,7 @@ class Phrasing:
             indices = {one: operands[1][one] for one in terms}
             widest = max(indices.values(), key=lambda index: index.hi)
             operands[1] = dict.fromkeys(terms, widest)
-            operands[2] = {one: T.substitution({indices[one]: widest})(operands[2][one]) for one in terms}
+            operands[2] = {one: substitution({indices[one]: widest})(operands[2][one]) for one in terms}
         return self.apply(term.op, *map(self.of, operands))
 
     def _by_size(self, numbers: dict[Reading, Any]) -> Phrase | None:
@@ -235,8 +236,8 @@ class Phrasing:
         for tensor in (-1, *reading.region.space.free) if term.op in ("and", "or") else ():
             dims = reading.dims(tensor)
             if len(dims) == len(term.args) and isinstance(dims[0], Term):
-                test = T.substitution({dims[0]: _EXTENT})(term.args[0])
-                if all(T.substitution({_EXTENT: extent})(test) is one for extent, one in zip(dims, term.args)):
+                test = substitution({dims[0]: _EXTENT})(term.args[0])
+                if all(substitution({_EXTENT: extent})(test) is one for extent, one in zip(dims, term.args)):
                     op, each = "all" if term.op == "and" else "any", self.of({reading: test})
                     return self.apply(op, self._dims(tensor), self._bound_name(_EXTENT), each)
         return None

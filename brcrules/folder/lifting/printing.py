@@ -83,7 +83,7 @@ def worth_a_name(roots: Sequence[Phrase]) -> dict[Phrase, str]:
     return named
 
 
-class Printer:
+class PackPrinter:
     """A pack computes every named value in every case, so a divisor that a branch of the C++ guards is kept from 0."""
 
     def __init__(self, names: dict[Phrase, str], is_safe: IsSafe, is_signed: Callable[[Phrase], bool]) -> None:

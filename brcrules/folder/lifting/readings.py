@@ -15,13 +15,14 @@ from ...chips import CORES, UB
 from ...engine.obligations import Effort
 from ...symbolic import terms as T
 from ...symbolic.cases import Context
+from ...symbolic.rewriting import substitution
 from ...symbolic.terms import Bool, Int, Term
 from ..calls import COMBINATION, Call
 from ..code import OperatorCode
 from ..ir import Inputs, Run, integers
 from ..ir.values import choose
 from ..joining.matching import Matcher, Matching
-from ..joining.outcomes import Failure, Index, outcome_of_host
+from ..joining.outcomes import FatalCheck, Index, outcome_of_host
 from ..proving.claims import demands
 from ..proving.regions import HostRegion
 from ..proving.stated import preconditions
@@ -78,7 +79,7 @@ class Reading:
 def with_empty_tensors(code: OperatorCode, region: HostRegion) -> HostRegion:
     inputs = region.inputs
     sizes = [x for x in (inputs.elements, *inputs.extents) if isinstance(x, Term)]
-    rewrite = T.substitution({x: T.var(x.args[0], 0, x.hi, x.args[3]) for x in sizes})
+    rewrite = substitution({x: T.var(x.args[0], 0, x.hi, x.args[3]) for x in sizes})
     extents, facts = tuple(map(rewrite, inputs.extents)), tuple(map(rewrite, inputs.facts))
     if len(extents) > 1 and sizes:
         facts += (T.condition("le", T.product(T.maximum(x, 1) for x in extents), region.space.max_elements),)
@@ -144,7 +145,7 @@ def _deciding(run: Run, test: Bool) -> tuple[str, str]:
     return "", "the host refuses it"
 
 
-def _wraps(run: Run, case: Matching) -> tuple[dict[Term, Int], list[Failure]]:
+def _wraps(run: Run, case: Matching) -> tuple[dict[Term, Int], list[FatalCheck]]:
     """The wraps that can be left out, and where one that a pack's 64 bits cannot express may happen."""
     lossy = [check for check in run.checks if not check.fatal]
     harmless = all(case.proves(check.condition, (*check.guard, *check.given)) for check in lossy)
@@ -158,7 +159,7 @@ def _wraps(run: Run, case: Matching) -> tuple[dict[Term, Int], list[Failure]]:
             left_out[wrapped] = plain
             broken = T.and_(T.or_(*(T.and_(*guard) for guard in guards)), T.not_(inside))
             if not T.is_local(broken):
-                too_wide.append(Failure((), False, broken, "op_host", "a 64-bit value wraps"))
+                too_wide.append(FatalCheck((), False, broken, "op_host", "a 64-bit value wraps"))
     return left_out, too_wide
 
 

@@ -17,7 +17,7 @@ from ..joining.matching import Matcher, Matching
 from ..space import FolderSpace
 from .drafts import Draft, Ranks
 from .phrases import Phrase, Phrasing
-from .printing import WIDTH, Guards, PackNames, Printer, in_order, worth_a_name, wrapped
+from .printing import WIDTH, Guards, PackNames, PackPrinter, in_order, worth_a_name, wrapped
 from .readings import Reading, platform_of
 
 Test = Callable[[T.Int], T.Bool]
@@ -247,21 +247,18 @@ class PackWriter:
     def _lead(self, name: str, original: str | None) -> tuple[str, str]:
         if original is None:
             return name, ""
-        chips = (self.code.host(chip.platform.chip).layouts for chip in self.space.chips)
-        members = (
-            one for layouts in chips for layout in layouts.noted.values() or layouts.others for one in layout.fields
-        )
+        members = (one for chip in self.space.chips for one in self.code.host(chip.platform.chip).layouts.members)
         widths = {f"{'i' if one.kind == 'int' else 'u'}{8 * one.size}" for one in members if one.name == original}
         width = _LAUNCH_WIDTHS.get(original) or (
             widths.pop() if len(widths) == 1 and widths <= WIDTHS.keys() else "i64"
         )
         return f"{name}: {width}", f"in C++: {original}" * (name != original)
 
-    def _printer(self, names: dict[Phrase, str], readings: Sequence[Reading], is_early: bool) -> Printer:
+    def _printer(self, names: dict[Phrase, str], readings: Sequence[Reading], is_early: bool) -> PackPrinter:
         def is_signed(phrase: Phrase) -> bool:
             return not self._always(readings, is_early, partial(T.le, 0), phrase, ())
 
-        return Printer(names, partial(self._always, readings, is_early, lambda x: T.not_(T.eq(x, 0))), is_signed)
+        return PackPrinter(names, partial(self._always, readings, is_early, lambda x: T.not_(T.eq(x, 0))), is_signed)
 
     def _always(self, readings: Sequence[Reading], is_early: bool, test: Test, phrase: Phrase, guards: Guards) -> bool:
         """What a reject or an assumption reads is computed `early`: before any case is left out."""

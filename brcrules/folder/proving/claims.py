@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ...chips import CORES, FITS_CHIP
 from ...engine.obligations import Obligation, Topic, Use
 from ...symbolic import terms as T
+from ...symbolic.rewriting import Rewriter
 from ...symbolic.terms import Bool, Int, Term
 from ..ir import Run
 
@@ -96,5 +97,5 @@ def at_some_turn(condition: Bool, turns: Mapping[Term, Int]) -> Bool:
         if T.is_local(condition) and turn in T.walk([condition]):
             position = T.var(f"some {turn.args[0]}", 0, max(turn.hi, 1))
             assert isinstance(position, Term)
-            condition = T.lt(T.search(count, position, T.Rewriter({turn: position})(condition)), count)
+            condition = T.lt(T.search(count, position, Rewriter({turn: position})(condition)), count)
     return condition

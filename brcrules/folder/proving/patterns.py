@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from ...case import Shape
 from ...symbolic import terms as T
+from ...symbolic.rewriting import substitution
 from ...symbolic.terms import Bool, Int, Term
 from ..calls import Call
 from ..code import OperatorCode
@@ -25,32 +26,32 @@ from .stated import preconditions
 _RUN_BITS = 32  # of an axes mask, for each run of like axes
 
 
-class Axis(NamedTuple):
+class PatternAxis(NamedTuple):
     """`full` has the inputs whose extent is not 1. With none, the output's is 1."""
 
     full: tuple[int, ...]
     zero: bool = False
 
 
-Pattern = tuple[Axis | None, ...]  # None for an axis of which nothing is fixed
+Pattern = tuple[PatternAxis | None, ...]  # None for an axis of which nothing is fixed
 
 
 def pattern_of(shapes: Sequence[Shape], free: Sequence[int], wholly: bool) -> Pattern:
     """Unless `wholly`, only the first axis of extent 0 counts for an empty tensor."""
     rank = max((len(shapes[k]) for k in free), default=0)
     columns = [{k: shapes[k][-back] for k in free if back <= len(shapes[k])} for back in range(rank, 0, -1)]
-    axes = [Axis(tuple(k for k, n in column.items() if n != 1), 0 in column.values()) for column in columns]
+    axes = [PatternAxis(tuple(k for k, n in column.items() if n != 1), 0 in column.values()) for column in columns]
     first = next((k for k, axis in enumerate(axes) if axis.zero), None)
     return tuple(axis if wholly or first in (None, k) else None for k, axis in enumerate(axes))
 
 
-def _options(region: HostRegion) -> list[list[Axis]]:
+def _options(region: HostRegion) -> list[list[PatternAxis]]:
     """For each axis, the sets of inputs that may have its extent."""
     space, options = region.space, []
     for back in range(region.rank, 0, -1):
         having = [k for k in space.free if back <= len(region.inputs.shapes[k])]
         sizes = range(len(having), 0 if space.broadcast else len(having) - 1, -1)
-        options.append([Axis(full) for size in sizes for full in combinations(having, size)])
+        options.append([PatternAxis(full) for size in sizes for full in combinations(having, size)])
     return options
 
 
@@ -68,7 +69,7 @@ def patterns(region: HostRegion, wholly: bool) -> Iterator[Pattern]:
         for k, column in enumerate(zeros):
             yield from ((*(None,) * k, axis, *(None,) * (region.rank - k - 1)) for axis in column)
         return
-    for pattern in product(*([*column, *empty, Axis(())] for column, empty in zip(options, zeros))):
+    for pattern in product(*([*column, *empty, PatternAxis(())] for column, empty in zip(options, zeros))):
         least = 1 << sum(bool(axis.full) and not axis.zero for axis in pattern)
         if region.empty == any(axis.zero for axis in pattern) and least <= region.space.max_elements:
             yield pattern
@@ -85,7 +86,7 @@ def part_of(code: OperatorCode, region: HostRegion, pattern: Pattern) -> HostReg
     )
 
 
-def _wholly(region: HostRegion, pattern: Sequence[Axis]) -> Inputs:
+def _wholly(region: HostRegion, pattern: Sequence[PatternAxis]) -> Inputs:
     most = region.space.max_elements
     extents: list[Int] = [int(not axis.zero) for axis in pattern]
     runs: dict[Term, tuple[Term, ...]] = {}
@@ -119,7 +120,7 @@ def _first_zero(region: HostRegion, pattern: Pattern) -> Inputs:
     }
     for k in (k for k in region.space.free if region.rank - at <= len(inputs.shapes[k])):
         changes[T.flag(f"in{k}.repeats{at}")] = k not in axis.full
-    rewrite = T.substitution(changes)
+    rewrite = substitution(changes)
     volume = T.product(T.maximum(extent, 1) for extent in extents)
     facts = [*map(rewrite, inputs.facts), T.condition("le", volume, most) if isinstance(volume, Term) else True]
     shapes = tuple(tuple(map(rewrite, shape)) for shape in inputs.shapes)

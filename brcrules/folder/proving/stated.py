@@ -10,6 +10,7 @@ from ...evaluate.frame import Frame
 from ...evaluate.host import evaluate
 from ...language.values import Tensor
 from ...symbolic import terms as T
+from ...symbolic.rewriting import Rewriter
 from ...symbolic.terms import Bool, Int, Term
 from ..calls import Call
 from ..code import OperatorCode
@@ -57,7 +58,7 @@ def _holds(code: OperatorCode, name: str, text: str, inputs: Inputs, values: Map
     holds = T.or_(fails, is_true) if on_error else T.and_(T.not_(fails), is_true)
     whole = T.product(inputs.extents)
     named = isinstance(whole, Term) and inputs.elements is not None
-    return T.Rewriter({whole: inputs.elements})(holds) if named else holds  # type: ignore[dict-item]
+    return Rewriter({whole: inputs.elements})(holds) if named else holds  # type: ignore[dict-item]
 
 
 def _frame(inputs: Inputs, params: Mapping[str, Int]) -> Frame:

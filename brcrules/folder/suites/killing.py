@@ -20,7 +20,7 @@ from ..ir.watching import ENDLESS
 from ..proving.claims import at_some_turn
 from .aims import infection_of
 from .pool import FAULTY, RUN_SECONDS, Pool, Tried
-from .seeking import Ground, Seeker
+from .seeking import RegionQuestions, Seeker
 from .slips import HostMutant
 
 _FEW_RUNS = 8  # on single cases, after which one run on terms is cheaper
@@ -145,7 +145,7 @@ class Killer:
             yield None
         yield not failures
 
-    def _is_harmless(self, mutant: HostMutant, ground: Ground) -> bool:
+    def _is_harmless(self, mutant: HostMutant, ground: RegionQuestions) -> bool:
         """Whether it is proved that no case of the region kills the mutant. One that does is put in the pool."""
         seconds = min(self.seeker.solver.deadline - time.process_time(), RUN_SECONDS)
         other = self._followed(mutant, ground.run, ground.region.call({}), seconds)

@@ -28,7 +28,7 @@ _OPENERS = 4  # cases of each size that are tried in a region of low rank with t
 _MOST_FAILURES = 4  # of the solver on one target
 
 
-class Ground:
+class RegionQuestions:
     """The questions about one region. `empty` is shared, and has the conditions that no case meets."""
 
     def __init__(self, pool: Pool, region: HostRegion, solver: Solver, seed: int, empty: set[object]) -> None:
@@ -101,7 +101,7 @@ class Seeker:
     def __init__(self, pool: Pool, solver: Solver, seed: int) -> None:
         self.pool, self.solver = pool, solver
         empty: set[object] = set()
-        self.grounds = [Ground(pool, region, solver, seed, empty) for region in pool.subject.regions]
+        self.grounds = [RegionQuestions(pool, region, solver, seed, empty) for region in pool.subject.regions]
         self._failures: Counter[Target] = Counter()
         self._asked: set[object] = set()
 
@@ -154,7 +154,7 @@ class Seeker:
                 impossible.clear()
         return impossible - pool.best.keys()
 
-    def _is_closed(self, ground: Ground, target: Target, way: Bool) -> bool:
+    def _is_closed(self, ground: RegionQuestions, target: Target, way: Bool) -> bool:
         """Whether it is proved that no case goes this way. If one does, it is put in the pool."""
         key = "solve", target, ground.key(T.and_(way, ground.run.accepts))
         if ground.is_known_empty(way) or key in self._asked or self.is_late:

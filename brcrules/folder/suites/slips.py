@@ -14,7 +14,7 @@ from ..ir.watching import Wrong
 Test = Callable[[Int, Int], Bool]
 
 
-class Slip(NamedTuple):
+class SpotSlip(NamedTuple):
     """`matters` holds wherever the wrong value can differ from the right one."""
 
     says: str
@@ -38,50 +38,59 @@ def _inexact(a: Int, b: Int) -> Bool:
     return _unequal(T.mod(a, b), 0)
 
 
-def _forgotten(neutral: int) -> Slip:
-    return Slip("loses its right side", lambda a, b: a, lambda a, b: _unequal(b, neutral))
+def _forgotten(neutral: int) -> SpotSlip:
+    return SpotSlip("loses its right side", lambda a, b: a, lambda a, b: _unequal(b, neutral))
 
 
-def _rounds(says: str, wrong: Wrong) -> Slip:
+def _rounds(says: str, wrong: Wrong) -> SpotSlip:
     """A helper gives a value of its own for a divisor of 0, and C++ rounds negative numbers in another way."""
-    return Slip(says, wrong, lambda a, b: T.or_(_inexact(a, b), T.le(b, 0), T.lt(a, 0)))
+    return SpotSlip(says, wrong, lambda a, b: T.or_(_inexact(a, b), T.le(b, 0), T.lt(a, 0)))
 
 
 _SLIPS = {
-    "<": [Slip("becomes `<=`", T.le, T.eq), Slip("has a limit one less", lambda a, b: T.lt(T.add(a, 1), b), _below)],
-    "<=": [Slip("becomes `<`", T.lt, T.eq), Slip("has a limit one more", lambda a, b: T.le(a, T.add(b, 1)), _above)],
+    "<": [
+        SpotSlip("becomes `<=`", T.le, T.eq),
+        SpotSlip("has a limit one less", lambda a, b: T.lt(T.add(a, 1), b), _below),
+    ],
+    "<=": [
+        SpotSlip("becomes `<`", T.lt, T.eq),
+        SpotSlip("has a limit one more", lambda a, b: T.le(a, T.add(b, 1)), _above),
+    ],
     ">": [
-        Slip("becomes `>=`", lambda a, b: T.le(b, a), T.eq),
-        Slip("has a limit one more", lambda a, b: T.lt(T.add(b, 1), a), _above),
+        SpotSlip("becomes `>=`", lambda a, b: T.le(b, a), T.eq),
+        SpotSlip("has a limit one more", lambda a, b: T.lt(T.add(b, 1), a), _above),
     ],
     ">=": [
-        Slip("becomes `>`", lambda a, b: T.lt(b, a), T.eq),
-        Slip("has a limit one less", lambda a, b: T.le(b, T.add(a, 1)), _below),
+        SpotSlip("becomes `>`", lambda a, b: T.lt(b, a), T.eq),
+        SpotSlip("has a limit one less", lambda a, b: T.le(b, T.add(a, 1)), _below),
     ],
     "==": [
-        Slip("never holds", lambda a, b: False, T.eq),
-        Slip("also holds one above", lambda a, b: T.or_(T.eq(a, b), _above(a, b)), _above),
+        SpotSlip("never holds", lambda a, b: False, T.eq),
+        SpotSlip("also holds one above", lambda a, b: T.or_(T.eq(a, b), _above(a, b)), _above),
     ],
-    "!=": [Slip("always holds", lambda a, b: True, T.eq), Slip("never holds", lambda a, b: False, _unequal)],
-    "+": [_forgotten(0), Slip("gives one less", lambda a, b: T.sub(T.add(a, b), 1))],
-    "-": [_forgotten(0), Slip("gives one less", lambda a, b: T.sub(T.sub(a, b), 1))],
+    "!=": [SpotSlip("always holds", lambda a, b: True, T.eq), SpotSlip("never holds", lambda a, b: False, _unequal)],
+    "+": [_forgotten(0), SpotSlip("gives one less", lambda a, b: T.sub(T.add(a, b), 1))],
+    "-": [_forgotten(0), SpotSlip("gives one less", lambda a, b: T.sub(T.sub(a, b), 1))],
     "*": [_forgotten(1)],
     "/": [_forgotten(1), _rounds("rounds up", T.cdiv)],
     "%": [_rounds("gives 0", lambda a, b: 0)],
     "FloorDiv": [_rounds("rounds up", T.cdiv)],
     "CeilDiv": [
         _rounds("rounds down", T.div),
-        Slip("adds one even if it is exact", lambda a, b: T.add(T.div(a, b), 1)),
+        SpotSlip("adds one even if it is exact", lambda a, b: T.add(T.div(a, b), 1)),
     ],
     "FloorAlign": [_rounds("does not round", lambda a, b: a)],
-    "CeilAlign": [Slip("does not round", lambda a, b: a), Slip("rounds down", lambda a, b: T.mul(T.div(a, b), b))],
+    "CeilAlign": [
+        SpotSlip("does not round", lambda a, b: a),
+        SpotSlip("rounds down", lambda a, b: T.mul(T.div(a, b), b)),
+    ],
     "min": [
-        Slip("keeps only its first value", lambda a, b: a, lambda a, b: T.lt(b, a)),
-        Slip("keeps only its second value", lambda a, b: b, T.lt),
+        SpotSlip("keeps only its first value", lambda a, b: a, lambda a, b: T.lt(b, a)),
+        SpotSlip("keeps only its second value", lambda a, b: b, T.lt),
     ],
     "max": [
-        Slip("keeps only its first value", lambda a, b: a, T.lt),
-        Slip("keeps only its second value", lambda a, b: b, lambda a, b: T.lt(b, a)),
+        SpotSlip("keeps only its first value", lambda a, b: a, T.lt),
+        SpotSlip("keeps only its second value", lambda a, b: b, lambda a, b: T.lt(b, a)),
     ],
 }
 
@@ -89,7 +98,7 @@ _SLIPS = {
 class HostMutant(NamedTuple):
     target: Target
     spot: Spot
-    slip: Slip
+    slip: SpotSlip
 
 
 def place_of(spot: Spot) -> str:

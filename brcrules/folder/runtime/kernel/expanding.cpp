@@ -148,6 +148,7 @@ AscendC::BroadcastTiling PlanBroadcast(uint32_t rank, const uint32_t* dstShape, 
 
 void BroadcastLanes(const Local& dst, const Local& src, const AscendC::BroadcastTiling& tiling, bool atRunTime) {
     BeginCall("Broadcast");
+    Needs("Broadcast");
     if (atRunTime) {
         Needs("Broadcast with shapes given at run time");
     } else if (tiling.rank > 2) {

@@ -26,7 +26,7 @@ __attribute__((format(printf, 2, 3))) void Fault(const Finding& finding, const c
 // Holds an argument of the call under way to a documented range.
 bool Within(const char* what, int64_t value, int64_t least, int64_t most);
 
-// Whether the chip lacks an instruction of rules/limits.json. Needs reports it if so.
+// Whether the chip lacks an instruction, as rules/chips.json says. Needs reports it if so.
 bool Lacks(const char* instruction);
 void Needs(const char* instruction);
 

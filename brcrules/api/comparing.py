@@ -6,19 +6,19 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from . import limits
-from .conformance import run as conformance
-from .conformance.run import Conformance
-from .errors import BrcError
-from .language.pack import Pack
-from .profiles import Operator
-from .space import Space
+from .. import limits
+from ..conformance import run as conformance
+from ..conformance.run import Conformance
+from ..errors import BrcError
+from ..language.pack import Pack
+from ..profiles import Operator
+from ..space import Space
+from ..verdicts.report import Report
 from .subjects import Subject, opened, opened_code, refuse_keywords
-from .verdicts.report import Report
 
 if TYPE_CHECKING:
-    from .folder.joining.spaces import SpaceOptions
-    from .prover.investigate import Progress
+    from ..folder.joining.spaces import SpaceOptions
+    from ..prover.investigate import Progress
 
 FieldMap = Mapping[str, str] | Iterable[tuple[str, str]]
 
@@ -43,11 +43,11 @@ def diff(
     """
     shared: dict[str, Any] = {"only": only, "jobs": jobs, "cache": cache, "seed": seed, "out": out}
     if isinstance(first, Pack) and isinstance(second, Pack):
-        from .claims import compare
+        from ..claims import compare
 
         refuse_keywords("diff", for_folder)
         return compare.diff(first, second, space, progress=progress, **shared)
-    from .folder.joining.comparing import diff_folder
+    from ..folder.joining.comparing import diff_folder
 
     shared |= {"field_map": for_folder.pop("map", ()), "timeout": for_folder.pop("timeout", limits.DIFF_SECONDS)}
     options, settings = _options(space, for_folder)
@@ -84,7 +84,7 @@ def conform(
         return conformance.conform(pack, path, **shared)
     if run is not None:
         raise BrcError("give a tiler to run or an operator's folder, not both")
-    from .folder.joining.conforming import conform_folder
+    from ..folder.joining.conforming import conform_folder
 
     shared["field_map"] = for_folder.pop("map", ())
     given = {name: value for name, value in (("params", params), ("operator", operator)) if value}
@@ -94,7 +94,7 @@ def conform(
 
 def lift(folder: str | Path, space: Space | None = None, **for_folder: Any) -> str:
     """The host of an operator's folder, as the text of a pack. Its code is run. It takes the keywords of `prove`."""
-    from .folder.lifting import lift_folder
+    from ..folder.lifting import lift_folder
 
     if isinstance(folder, Pack):
         raise BrcError(f"{folder.name} is a pack already; `lift` takes the path of an operator's folder")
@@ -103,7 +103,7 @@ def lift(folder: str | Path, space: Space | None = None, **for_folder: Any) -> s
 
 def _options(space: Space | None, keywords: Mapping[str, Any]) -> tuple[SpaceOptions, dict[str, Any]]:
     """The options of the space, and the folder's settings. A `space` gives those in which it is not the default."""
-    from .folder.joining.spaces import SpaceOptions
+    from ..folder.joining.spaces import SpaceOptions
 
     usual, space = Space(), space or Space()
     own = ("dtypes", "rank", "params", "inputs", "operator")

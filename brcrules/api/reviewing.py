@@ -6,17 +6,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 
-from .claims.prove import prove
-from .claims.subject import claims_of
-from .errors import BrcError
-from .exporters.review.page import page
-from .exporters.review.rule_map import grid_of
-from .exporters.review.suite import coverage_section
-from .generator.score import DEVICE_SPACE, coverage
-from .language.pack import Pack
-from .planning import plan_file
-from .space import Range, Space, param_ranges
-from .verdicts.report import Report
+from ..claims.prove import prove
+from ..claims.subject import claims_of
+from ..errors import BrcError
+from ..exporters.review.page import page
+from ..exporters.review.rule_map import grid_of
+from ..exporters.review.suite import coverage_section
+from ..generator.score import DEVICE_SPACE, coverage
+from ..language.pack import Pack
+from ..planning import plan_file
+from ..space import Range, Space, param_ranges
+from ..verdicts.report import Report
 
 
 def report(

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from .claims.prove import prove as prove_pack
-from .language.pack import Pack
-from .prover.investigate import Progress
-from .space import Space
+from ..claims.prove import prove as prove_pack
+from ..language.pack import Pack
+from ..prover.investigate import Progress
+from ..space import Space
+from ..verdicts.report import Report
 from .subjects import opened, refuse_keywords
-from .verdicts.report import Report
 
 
 def prove(
@@ -41,7 +41,7 @@ def prove(
         seconds = for_folder.pop("timeout", None)
         refuse_keywords("prove", for_folder)
         return prove_pack(pack, space, kernels=kernels, timeout=seconds, progress=progress, **shared)
-    from .folder.proving import prove_folder
+    from ..folder.proving import prove_folder
 
     code, own, timeout = opened(pack, space, for_folder)
     return prove_folder(code, own, timeout=timeout, progress=progress, **shared)

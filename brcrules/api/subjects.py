@@ -10,18 +10,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from . import limits
-from .case import Case
-from .errors import BrcError
-from .explanation import account
-from .explanation.account import Explanation
-from .generator.goals import Coverage, Suite
-from .language.pack import Pack
-from .space import Range, Space
+from .. import limits
+from ..case import Case
+from ..errors import BrcError
+from ..explanation import account
+from ..explanation.account import Explanation
+from ..generator.goals import Coverage, Suite
+from ..language.pack import Pack
+from ..space import Range, Space
 
 if TYPE_CHECKING:
-    from .folder.code import OperatorCode
-    from .folder.space import FolderSpace
+    from ..folder.code import OperatorCode
+    from ..folder.space import FolderSpace
 
 Subject = Pack | str | Path
 
@@ -34,7 +34,7 @@ def explain(pack: Subject, case: Case, **for_folder: Any) -> Explanation:
     if isinstance(pack, Pack):
         refuse_keywords("explain", for_folder)
         return account.explain(pack, case)
-    from .folder.explaining import explain_host
+    from ..folder.explaining import explain_host
 
     return explain_host(opened_code(pack, **for_folder), case)
 
@@ -63,11 +63,11 @@ def generate(
     """
     shared: dict[str, Any] = {"max_cases": max_cases, "seed": seed, "extend": extend, "progress": progress}
     if isinstance(pack, Pack):
-        from .generator import suite
+        from ..generator import suite
 
         refuse_keywords("generate", for_folder)
         return suite.generate(pack, space, rank0=rank0, kernels=kernels, thorough=thorough, **shared)
-    from .folder.suites import folder_suite, without_rank0
+    from ..folder.suites import folder_suite, without_rank0
 
     code, own, timeout = opened(pack, space, for_folder)
     return folder_suite(code, own if rank0 else without_rank0(own), timeout=timeout, **shared).suite
@@ -92,11 +92,11 @@ def coverage(
     """
     shared: dict[str, Any] = {"seed": seed, "progress": progress}
     if isinstance(pack, Pack):
-        from .generator import score
+        from ..generator import score
 
         refuse_keywords("coverage", for_folder)
         return score.coverage(pack, cases, space, rank0=rank0, kernels=kernels, thorough=thorough, **shared)
-    from .folder.suites import folder_coverage, without_rank0
+    from ..folder.suites import folder_coverage, without_rank0
 
     code, own, timeout = opened(pack, space, for_folder)
     return folder_coverage(code, own if rank0 else without_rank0(own), cases, timeout=timeout, **shared)
@@ -127,11 +127,11 @@ def export(
     of_pack: dict[str, Any] = {"main": main, "namespace": namespace, "dependencies": dependencies}
     of_pack |= {"name": name, "inputs": inputs}
     if isinstance(pack, Pack):
-        from .exporters import targets
+        from ..exporters import targets
 
         refuse_keywords("export", for_folder)
         return targets.export(pack, to, params=params, case=case, **of_pack)
-    from .folder.drawing import draw_host
+    from ..folder.drawing import draw_host
 
     for keyword in (keyword for keyword, value in of_pack.items() if value):
         raise BrcError(f"`{keyword}` is for a pack, and not for an operator's folder")
@@ -165,15 +165,15 @@ def _opened(
     timeout: float = limits.HOST_SECONDS,
     **options: Any,
 ) -> tuple[OperatorCode, FolderSpace, float]:
-    from .folder.space import space_of
+    from ..folder.space import space_of
 
     code = opened_code(path, **options)
     return code, space_of(code, dtypes, rank, params), timeout
 
 
 def opened_code(path: str | Path, *, settings: Any = None, **options: Any) -> OperatorCode:
-    from .folder.code import OperatorCode
-    from .folder.settings import given_settings
-    from .folder.sources import open_folder
+    from ..folder.code import OperatorCode
+    from ..folder.settings import given_settings
+    from ..folder.sources import open_folder
 
     return OperatorCode(open_folder(path, given_settings(settings, options)))
