@@ -42,6 +42,11 @@ def prove(
         refuse_keywords("prove", for_folder)
         return prove_pack(pack, space, kernels=kernels, timeout=seconds, progress=progress, **shared)
     from ..folder.proving import prove_folder
+    from ..folder.proving.claims import SAYS
+    from ..folder.unbuilt import or_unknown
 
-    code, own, timeout = opened(pack, space, for_folder)
-    return prove_folder(code, own, timeout=timeout, progress=progress, **shared)
+    def decide() -> Report:
+        code, own, timeout = opened(pack, space, for_folder)
+        return prove_folder(code, own, timeout=timeout, progress=progress, **shared)
+
+    return or_unknown(decide, pack, SAYS)

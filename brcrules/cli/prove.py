@@ -9,6 +9,7 @@ import click
 
 from .. import limits
 from ..language.pack import load
+from ..verdicts.report import Report
 from .folders import code_of, folder_options, is_folder, refuse_for_pack, space_for, timeout_option
 from .options import Settings
 from .proving import proof_options, run_and_print
@@ -25,13 +26,23 @@ def command(
 ) -> int:
     """Prove a pack or a C++ tiler, or find the smallest case that breaks it."""
     if is_folder(subject):
-        from ..folder.proving import prove_folder
-
-        code = code_of(subject, folder, settings)
-        decide = partial(prove_folder, code, space_for(code, settings), timeout=timeout or limits.HOST_SECONDS)
-        return run_and_print(decide, **options)
+        return run_and_print(partial(_prove_folder, subject, folder, settings, timeout), **options)
     from ..claims.prove import prove
 
     refuse_for_pack(folder)
     decide = partial(prove, load(subject), settings.space(), kernels=not host_only, timeout=timeout)
     return run_and_print(decide, **options)
+
+
+def _prove_folder(
+    path: str, folder: dict[str, Any], settings: Settings, timeout: float | None, **options: Any
+) -> Report:
+    from ..folder.proving import prove_folder
+    from ..folder.proving.claims import SAYS
+    from ..folder.unbuilt import or_unknown
+
+    def decide() -> Report:
+        code = code_of(path, folder, settings)
+        return prove_folder(code, space_for(code, settings), timeout=timeout or limits.HOST_SECONDS, **options)
+
+    return or_unknown(decide, path, SAYS)

@@ -199,7 +199,10 @@ def value_bytes(values: Sequence[Any], dtype: str, shape: Sequence[int]) -> byte
     try:
         if dtype == "bfloat16":
             return np.resize(np.array(values, "<f4"), count).view("<u2")[1::2].tobytes()
-        return np.resize(np.array(values).astype(dtype), count).tobytes()
+        # NumPy has no floats of a byte or less, so their values are given as bits.
+        return np.resize(
+            np.array(values).astype("uint8" if re.search("float[468](_|$)", dtype) else dtype), count
+        ).tobytes()
     except (TypeError, ValueError):
         raise BrcError(f"the values {values!r:.60} cannot be given to an input of dtype {dtype}") from None
 

@@ -36,7 +36,7 @@ STUBS = {
     **{top + name: _including(to) for name, to in _HELPERS.items() for top in ("", "op_host/", "op_common/op_host/")},
     **dict.fromkeys(("log/log.h", "op_common/log/log.h", "log/error_code.h", "op_common/log/error_code.h"), ""),
     **{f"{top}util/opbase_export.h": "#define OPBASE_API\n" for top in ("", "op_host/", "op_common/op_host/")},
-    "tiling/tiling_api.h": _including(["scratch_sizes"]),
+    "tiling/tiling_api.h": "",
 }
 _OF_CANN = re.compile(
     r"(exe_graph|runtime|register|graph|platform|tiling|ascendc|kernel_tiling|lib|adv_api|base|toolchain|external)/"
@@ -45,6 +45,7 @@ _OF_CANN = re.compile(
     r"|(op_log|err_msg|error_manager|op_impl_registry|op_def_registry|tilingdata_base)\.h$"
 )
 _INCLUDES = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]([^">\r\n]+)[">]', re.M)
+_ASKS_FOR_SCRATCH = re.compile(rb"\bGet\w+Tmp(Size|BufferFactorSize)\b|\bAscendC::(TensorShape|ReducePattern)\b")
 
 _CHECKS = "bounds,signed-integer-overflow,integer-divide-by-zero,shift-exponent,return"
 # Position-dependent code, so that an address in a running host is the address in its debug information.
@@ -106,9 +107,11 @@ def search_flags(folder: Folder, sources: Sequence[Path]) -> list[str]:
     """The -I and -D for compiling these sources after HEADER, with any compiler."""
     includes = _Includes(folder)
     includes.follow(sources)
-    sized = _including(["scratch_sizes"])
-    others = {name: sized if name.startswith(("lib/", "adv_api/", "tiling_api")) else "" for name in includes.of_cann}
-    return [*folder.flags(stub_includes(STUBS)), f"-I{stub_includes(others)}"]
+    flags = [*folder.flags(stub_includes(STUBS)), f"-I{stub_includes(dict.fromkeys(includes.of_cann, ''))}"]
+    # Many of CANN's headers lead to these, so they come by use. They take long to compile, and few tilers ask.
+    if any(_ASKS_FOR_SCRATCH.search(read_source(path)) for path in includes.reached):
+        flags += ["-include", str(HEADER.parent / "helpers" / "scratch_sizes.h")]
+    return flags
 
 
 def build(
@@ -152,7 +155,8 @@ def build_host(folder: Folder, own: Sequence[Path], extra: Sequence[str] = ()) -
 def _defining(folder: Folder, sources: Sequence[Path], names: Sequence[str]) -> list[Path]:
     """The repository's sources that define one of these functions or classes, and share a header with what is built.
 
-    They lie in a `common/`, or beside such a header, as when one operator uses the tiler of another.
+    They lie in a `common/`, or beside such a header, as when one operator uses the tiler of another. Or they are
+    the operator's own for another chip, when one tiler hands over to the other.
     """
     if not names:
         return []
@@ -162,9 +166,10 @@ def _defining(folder: Folder, sources: Sequence[Path], names: Sequence[str]) -> 
     definition = re.compile(rf"\b({named})(::~?\w+)?\s*\([^;{{}}]*\)[\w\s]*[{{:]".encode())
     borrowed = {path.parent for path in includes.reached if not path.is_relative_to(folder.root)}
     near = [one for one in sorted(borrowed) if one.is_relative_to(folder.repository or folder.root.parent)]
+    beside = [source for one in near for source in sorted(one.glob("*.cpp"))]
     return [
         source
-        for source in dict.fromkeys([*folder.shared_sources(), *(s for one in near for s in sorted(one.glob("*.cpp")))])
+        for source in dict.fromkeys([*folder.shared_sources(), *beside, *sources_under(folder.root / "op_host")])
         if source not in sources
         and definition.search(read_source(source))
         and includes.reached.intersection(includes.direct(source))

@@ -31,6 +31,8 @@ def show_case(case: Case) -> str:
 
 
 def show_space(space: Mapping[str, Any]) -> str:
+    if space.get("chips") == []:
+        return "no case was tried"
     dtypes, most = space["dtypes"], space["max_elements"]
     parts = [
         f"rank {show_range(space['rank'])}",

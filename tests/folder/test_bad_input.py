@@ -10,6 +10,7 @@ from support import cli
 
 import brcrules
 from brcrules import BrcError, Case
+from brcrules.folder.diagnostics import first_error
 from brcrules.folder.settings import Accepted, read_settings
 
 CASE = Case.of([[100], [100]], "float32")
@@ -28,6 +29,36 @@ def test_an_error_deep_in_a_template_is_one_line_at_the_users_place(tmp_path):
     assert done.returncode == 2 and first.startswith(f"error: {place_of(folder, TILER, 'std::sort')}: ")
     assert source.strip() == "std::sort(tiling, tiling + 1);"
     assert 'errors="1"' in (tmp_path / "junit.xml").read_text()
+
+
+@pytest.mark.parametrize(
+    ("use", "named"),
+    [("context->GetWarp();", "`gert::TilingContext::GetWarp`"), ("AscendC::SortConfig c;", "`AscendC::SortConfig`")],
+)
+def test_a_host_that_names_what_is_not_modelled_is_unknown(tmp_path, use, named):
+    folder = planted(tmp_path / "op", (TILER, "tiling->total = total;", f"{use} tiling->total = total;"))
+    for report in (brcrules.check(folder), brcrules.prove(folder)):
+        assert {(one.status, one.where) for one in report.results} == {("unknown", place_of(folder, TILER, use))}
+        assert named in report["fits_chip"].reason and brcrules.Report.from_json(report.to_json()) == report
+    outputs = "--junit", tmp_path / "junit.xml", "--sarif", tmp_path / "out.sarif"
+    for command in (("check", *outputs), ("prove",), ("report", "--out", tmp_path / "page.html")):
+        assert cli(command[0], folder, *command[1:]).returncode == 3
+
+
+def test_a_compiler_that_crashes_is_not_the_kernels_fault():
+    error = first_error("a.h:9:1: internal compiler error: Segmentation fault", None, bool)
+    assert "CXX=clang++" in str(error) and not error.where
+
+
+def test_a_tiler_may_ask_for_scratch_sizes_and_hand_over_to_that_of_another_chip(tmp_path):
+    asks = "uint32_t n, more; AscendC::GetErfTmpBufferFactorSize(4, n, more); tiling->total = Scaled(n) + total;"
+    edits = (TILER, "#include <algorithm>", '#include "scaled.h"'), (TILER, "tiling->total = total;", asks)
+    folder = planted(tmp_path / "op", *edits)
+    (folder / "op_host" / "scaled.h").write_text("long Scaled(long n);")
+    (folder / "op_host" / "scaled_arch35.cpp").write_text(
+        '#include "scaled.h"\nlong Scaled(long n) { return 1000 * n; }'
+    )
+    assert brcrules.plan_folder(folder, [CASE])[0].plan["total"] == 3100
 
 
 def test_a_kernel_that_does_not_compile(tmp_path):

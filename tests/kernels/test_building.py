@@ -20,6 +20,7 @@ COPY = "for (int64_t k = 0; k < t.total; ++k) z(k) = x.GetValue(k);\n"
         ("Nd2NzParams params;", "`Nd2NzParams` is not modelled"),
         ("vadd(a, a, a);", "`vadd` is not modelled"),
         ("Add(a, a, a, 1, 2, 3, 4, 5, 6, 7);", "this form of `Add` is not modelled"),
+        ("ReduceSum<T, Pattern::Reduce::RA, true>(a, a, &t, false);", "this form of `ReduceSum` is not modelled"),
         ("int level = HIGH_PRECISION;", "give it with --define"),
         ("TBuf<TPosition::A1> l1; pipe.InitBuffer(l1, 32);", "InitBuffer outside the UB is not modelled"),
         ("Exp(a.ReinterpretCast<int>(), a.ReinterpretCast<int>(), 8);", "Exp on this element type is not modelled"),
@@ -97,6 +98,27 @@ void launch(uint8_t* p) {
 def test_a_kernel_compiles_as_it_was_saved(kernel):
     run = kernel(text=AS_WRITTEN.replace("\n", "\r\n").encode("gbk")).run(1, key=7)
     assert [fault.where for fault in run.faults if fault.kind == "gm_write_oob"] == ["op_kernel/rig_op.cpp:12"]
+
+
+NESTED = """#include "kernel_operator.h"
+namespace closed { const char* text = "}"; }
+namespace outer::inner { namespace {} struct Braces {};
+__global__ __aicore__ void rig_op(GM_ADDR x, GM_ADDR y, GM_ADDR z, GM_ADDR workspace, GM_ADDR tiling) {
+    AscendC::TPipe pipe;
+    AscendC::TBuf<> told;
+    if (g_coreType == AscendC::AIV) pipe.InitBuffer(told, 96);
+}}
+"""
+
+
+def test_an_entry_may_lie_in_a_namespace(kernel):
+    assert kernel(text=NESTED).run(0).ub_bytes == 96
+
+
+def test_template_parameters_behind_a_macro_are_unknown(kernel):
+    text = "#define MODE int mode\n" + NESTED.replace("__global__", "template <MODE> __global__")
+    (fault,) = kernel(text=text).run(0).faults
+    assert fault.severity == "unknown" and "a macro for the template parameters" in fault.message
 
 
 @pytest.mark.slow

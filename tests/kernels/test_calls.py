@@ -34,6 +34,7 @@ constexpr SinConfig reduced{SinAlgo::RADIAN_REDUCTION};
 constexpr NdDmaConfig nearest{true};
 constexpr Reg::CastTrait toEven{
     Reg::RegLayout::ZERO, Reg::SatMode::SAT, Reg::MaskMergeMode::ZEROING, RoundMode::CAST_RINT};
+#define INDICES(Index, first) Reg::RegTensor<Index> indices; Reg::Arange(indices, first)
 #define PAIRS(tensor) tensor.ReinterpretCast<complex64>()
 #define REGISTERS(count, ...) __VEC_SCOPE__ { Reg::RegTensor<T> u, v; Reg::MaskReg on, picked; uint32_t left = count; \\
     for (int at = 0; left > 0; at += 64) { on = Reg::UpdateMask<T>(left); Reg::LoadAlign(u, pa + at); \\
@@ -167,6 +168,28 @@ FLOAT32 = {
         Reg::LoadAlign<half, Reg::LoadDist::DIST_UNPACK_B16>(h, packed);
         Reg::Cast<T, half, toEven>(u, h, on))""": lambda a, b: b,
     "REGISTERS(N, Reg::LoadAlign<T, Reg::LoadDist::DIST_BRC_B32>(u, pb + 3))": lambda a, b: np.full(N, b[3]),
+    """REGISTERS(N, (Reg::Duplicate<T, Reg::MaskMergeMode::ZEROING, T>(u, 2.0f, on));
+        (Reg::Muls<T, T, Reg::MaskMergeMode::ZEROING, Reg::RegTensor<T>>(u, u, 3, on)))""": lambda a, b: np.full(N, 6),
+    "REGISTERS(64, Reg::Squeeze(u, v, Reg::CreateMask<T, Reg::MaskPattern::M4>()))": lambda a, b: first(
+        np.r_[b[:64:4], np.zeros(48)], a
+    ),
+    """REGISTERS(64, Reg::MaskSel(picked, Reg::CreateMask<T, Reg::MaskPattern::M4>(), on,
+        Reg::CreateMask<T, Reg::MaskPattern::H>()); Reg::Select(u, v, u, picked))""": lambda a, b: first(
+        np.where((INDEX % 4 == 0) | (INDEX >= 32), b, a)[:64], a
+    ),
+    "REGISTERS(64, INDICES(int32_t, 70); Reg::Gather(u, v, indices))": lambda a, b: first(np.roll(b[:64], -6), a),
+    "REGISTERS(64, INDICES(int32_t, 100); Reg::Scatter(pc, v, indices, on))": lambda a, b: np.r_[
+        a[:100], b[:64], a[164:]
+    ],
+    """REGISTERS(64, INDICES(int16_t, 4); Reg::RegTensor<uint16_t> wide; picked = Reg::CreateMask<uint16_t>();
+        Reg::Gather(wide, (uint8_t*)pb, indices, picked); Reg::Arange(indices, 512);
+        Reg::Scatter((uint8_t*)pc, (Reg::RegTensor<uint8_t>&)wide, indices, picked))""": lambda a, b: np.r_[
+        a[:128], b[1:33], a[160:]
+    ],
+    "NumericLimits<T>::Lowest(c, 9)": lambda a, b: first([np.finfo("float32").min] * 9, a),
+    "DataCopyPadExtParams nines{true, 0, 5, T(9)}; DataCopyPad(c, y, {1, 12, 0, 0, 0}, nines)": lambda a, b: first(
+        [*b[:3], 9, 9, 9, 9, 9], a
+    ),
     "asc_vf_call<Halve>(dim3(96), pc, pb)": lambda a, b: b / 2,
 }
 INT32 = {

@@ -16,6 +16,7 @@ from ..diagnostics import CompileError
 from ..settings import FolderSettings, given_settings
 from ..sources import open_folder
 from ..space import FolderSpace, assumptions, space_of
+from ..unbuilt import or_unknown
 from .findings import grouped, shrink
 from .picking import pick
 from .reporting import SAYS, kernel_assumptions, rejects, remarks, verdicts
@@ -45,13 +46,26 @@ def check(
     This runs the folder's code. `settings` names a settings file, in place of the folder's `brcrules.yaml`.
     `options` are keys of that file, such as `define=["DEBUG=1"]` or `broadcast=True`, and go on top of it.
     """
+    given = given_settings(settings, options)
+    return or_unknown(lambda: _check(folder, given, dtypes, rank, params, prove, seed, progress), folder, SAYS)
 
+
+def _check(
+    folder: str | Path,
+    settings: FolderSettings,
+    dtypes: str | Sequence[str],
+    rank: int | Range | None,
+    params: Mapping[str, int | Range] | None,
+    prove: bool,
+    seed: int,
+    progress: Progress | None,
+) -> Report:
     def begin(stage: str) -> None:
         if progress:
             progress(stage, _STAGES.index(stage), len(_STAGES))
 
     begin("compiling")
-    code = OperatorCode(open_folder(folder, given_settings(settings, options)))
+    code = OperatorCode(open_folder(folder, settings))
     for name in SAYS.keys() & code.folder.settings.invariants.keys():
         raise BrcError(f"{code.folder.settings.file}: the invariant `{name}` has the name of a built-in claim")
     code, space, scalars = with_scalars(code, space_of(code, dtypes, rank, params))

@@ -23,6 +23,7 @@ _ENTRY = re.compile(
 _FOR_TESTS_ONLY = re.compile(
     r"#\s*if(def\s+|\s+defined[\s(]*)(__CCE_[KU]T_TEST__|ASCENDC_CPU_DEBUG)[ )\r]*\n.*?#\s*(else|elif|endif)", re.S
 )
+_SCOPE = re.compile(r'"(?:\\.|[^"\\\n])*"|(?:\bnamespace\s+(?P<name>[\w:]+)\s*)?{|}')
 _LAUNCH = re.compile(rb"\b\w+\s*(<[^<>;]*>\s*)?<<<[^;]*>>>[^;]*;")
 _C_LINKAGE = re.compile(rb'extern[ \t]*"C"(?=\s*(__\w+\s+)*__global__)')
 _DEFAULT_STRUCT = re.compile(r"REGISTER_TILING_DEFAULT\s*\(([^()]+)\)")
@@ -66,8 +67,20 @@ def find_entry(folder: Folder, chip: ChipConfig) -> KernelEntry:
             template = tuple(re.sub(r"\w+\s*(=.*)?$", "", one.strip(), count=1, flags=re.S).strip() for one in declared)
             structs = [*_KEYED_STRUCT.findall(code), *(("1", name) for name in _DEFAULT_STRUCT.findall(code))]
             parameters = len(match["parameters"].split(","))
-            return KernelEntry(source, where, match["name"], template, parameters, tuple(structs))
+            name = "::".join([*_namespaces(code[: match.start()]), match["name"]])
+            return KernelEntry(source, where, name, template, parameters, tuple(structs))
     raise BrcError(f"{folder.place(source, 1)}: no kernel entry was found; it is a `__global__` function")
+
+
+def _namespaces(before: str) -> list[str]:
+    """Those that are still open at the end of some code."""
+    scopes: list[str] = []
+    for match in _SCOPE.finditer(before):
+        if match[0] == "}":
+            del scopes[-1:]
+        elif match[0].endswith("{"):
+            scopes.append(match["name"] or "")
+    return list(filter(None, scopes))
 
 
 def variant_text(
@@ -103,6 +116,8 @@ def _as_cpp(source: Path) -> str:
 
 
 def _launcher(entry: KernelEntry) -> list[str]:
+    if "" in entry.template:
+        return ['static_assert(false, "brcrules: a macro for the template parameters of the entry is not modelled");']
     values = [f"KeyValues(brc::KeyTag{{}})[{position}]" for position in range(len(entry.template))]
     chosen = [
         f"brc::Coded<{value}>::type" if kind in ("typename", "class") else f"static_cast<{kind}>({value})"

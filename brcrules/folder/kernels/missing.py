@@ -25,7 +25,7 @@ _UNDECLARED = [
 _NO_SUCH_FORM = re.compile(
     r"(?:no matching (?:member )?(?:function|constructor) for (?:call to|initialization of)"
     r"|call of overloaded|call to) "
-    r"'(?:.*?::)?(?P<name>\w+)(?:<[^(]*>)?(?:\(|')"
+    r"'(?:\w+(?:<[^(]*?>)?::)*?(?P<name>\w+)(?:<[^(]*>)?(?:\(|')"
 )
 _BUILT_IN = re.compile(r"__|(copy|set|get|load|asc|vector)_")
 
@@ -34,7 +34,9 @@ _BUILT_IN = re.compile(r"__|(copy|set|get|load|asc|vector)_")
 def _declared() -> frozenset[str]:
     """The names of the API in our headers. Those of the standard library come along, and do no harm."""
     text = "".join(path.read_text(encoding="utf-8") for path in HEADER.parent.iterdir())
-    return frozenset(re.findall(r"\b[A-Z]\w+", re.sub(r"//.*", "", text)))
+    names = re.findall(r"\b[A-Z]\w+", re.sub(r"//.*", "", text))
+    endings = {"", *re.findall(r"\bName##(\w+)", text)}  # that a macro puts after a name
+    return frozenset(name + ending for name in names for ending in endings)
 
 
 def not_modelled(error: CompileError, folder: Folder) -> str:

@@ -20,7 +20,14 @@
 
 namespace optiling {
 using OP_CHECK_FUNC = ge::graphStatus (*)(const ge::Operator&, ge::AscendString&);
-}
+
+// Which calls an operator supports is the graph's business, so a function that says so is never asked.
+struct OpCheckFuncHelper {
+    OpCheckFuncHelper(const char* /*kind*/, const char* /*op*/, OP_CHECK_FUNC /*check*/) {}
+};
+} // namespace optiling
+
+#define FUNC_CHECK_SUPPORTED "check_supported"
 
 namespace ops {
 
@@ -181,6 +188,7 @@ public:
     }
 
     BRC_IGNORED(SetCheckSupport, optiling::OP_CHECK_FUNC)
+    optiling::OP_CHECK_FUNC GetCheckSupport() const { return nullptr; }
     BRC_IGNORED(SetOpSelectFormat, optiling::OP_CHECK_FUNC)
     BRC_IGNORED(LaunchWithZeroEleOutputTensors, bool)
 

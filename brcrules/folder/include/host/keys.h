@@ -65,14 +65,20 @@ inline uint64_t PositionOf(const KeyParameter& parameter, uint64_t value)
     return INVALID_TILING_KEY;
 }
 
-template <size_t Count, typename... Values>
-uint64_t PackKey(const KeyParameter (&parameters)[Count], Values... values)
+struct KeyArgument {
+    template <typename T>
+    KeyArgument(T given) : value(static_cast<uint64_t>(given)) {}
+    uint64_t value;
+};
+
+template <size_t Count, size_t Given>
+uint64_t PackKey(const KeyParameter (&parameters)[Count], const KeyArgument (&arguments)[Given])
 {
-    const uint64_t given[] = {static_cast<uint64_t>(values)...};
     uint64_t key = 0;
     uint32_t shift = 0;
-    for (size_t k = 0; k < Count && k < sizeof...(values); ++k) {
-        const uint64_t code = parameters[k].count == 0 ? given[k] : PositionOf(parameters[k], given[k]);
+    for (size_t k = 0; k < Count && k < Given; ++k) {
+        const uint64_t given = arguments[k].value;
+        const uint64_t code = parameters[k].count == 0 ? given : PositionOf(parameters[k], given);
         if (code == INVALID_TILING_KEY || shift + parameters[k].bits > 64) {
             return INVALID_TILING_KEY;
         }
@@ -95,5 +101,6 @@ uint64_t PackKey(const KeyParameter (&parameters)[Count], Values... values)
 // Which keys have a kernel is checked on the kernel's side.
 #define ASCENDC_TPL_SEL(...)
 
-#define GET_TPL_TILING_KEY(...) ::brc::PackKey(brcKeyParameters, __VA_ARGS__)
+// In braces, since a macro that passes on an empty list leaves a comma at the end.
+#define GET_TPL_TILING_KEY(...) ::brc::PackKey(brcKeyParameters, {__VA_ARGS__})
 #define ASCENDC_TPL_SEL_PARAM(context, ...) (context)->SetTilingKey(GET_TPL_TILING_KEY(__VA_ARGS__))

@@ -42,6 +42,12 @@ inline errno_t strcpy_s(char* to, size_t capacity, const char* from)
     return memmove_s(to, capacity, from, std::strlen(from) + 1);
 }
 
+inline errno_t strcat_s(char* to, size_t capacity, const char* from)
+{
+    const size_t used = std::strlen(to);
+    return used < capacity ? strcpy_s(to + used, capacity - used, from) : ERANGE;
+}
+
 template <typename... Arguments>
 int sprintf_s(char* to, size_t capacity, const char* format, Arguments... arguments)
 {

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include "log.h"
 #include "types.h"
 
 namespace brc {
@@ -25,6 +26,7 @@ void NoteTiling(T* /*data*/)
 template <typename Fields>
 struct MacroTiling {
     size_t GetDataSize() const { return sizeof(Fields); }
+    void SetDataPtr(void* /*buffer*/) { NotModelled("SetDataPtr of the tiling data"); }
 
     void SaveToBuffer(void* to, size_t capacity)
     {

@@ -89,6 +89,9 @@
     X(FORMAT_NCL, 47)                \
     X(FORMAT_FRACTAL_NZ_C0_16, 50)   \
     X(FORMAT_FRACTAL_NZ_C0_32, 51)   \
+    X(FORMAT_FRACTAL_NZ_C0_2, 52)    \
+    X(FORMAT_FRACTAL_NZ_C0_4, 53)    \
+    X(FORMAT_FRACTAL_NZ_C0_8, 54)    \
     X(FORMAT_END, 55)                \
     X(FORMAT_MAX, 255)
 
@@ -235,6 +238,29 @@ private:
     std::vector<int64_t> dims_;
 };
 
-class Operator;
+// A definition's functions take these to say which calls it supports. They are compiled, and never called.
+class TensorDesc {
+public:
+    DataType GetDataType() const { return DT_UNDEFINED; }
+    Format GetFormat() const { return FORMAT_ND; }
+    Format GetOriginFormat() const { return FORMAT_ND; }
+    Shape GetShape() const { return {}; }
+    Shape GetOriginShape() const { return {}; }
+};
+
+class Operator {
+public:
+    TensorDesc GetInputDesc(uint32_t /*index*/) const { return {}; }
+    TensorDesc GetOutputDesc(uint32_t /*index*/) const { return {}; }
+    TensorDesc GetInputDescByName(const char* /*name*/) const { return {}; }
+    TensorDesc GetOutputDescByName(const char* /*name*/) const { return {}; }
+    size_t GetInputsSize() const { return 0; }
+    size_t GetOutputsSize() const { return 0; }
+    template <typename T>
+    graphStatus GetAttr(const char* /*name*/, T& /*value*/) const
+    {
+        return GRAPH_FAILED;
+    }
+};
 
 } // namespace ge

@@ -7,6 +7,7 @@
 
 #include "broadcast.h"
 #include "copies.h"
+#include "extremes.h"
 #include "language.h"
 #include "numbers.h"
 #include "operators.h"

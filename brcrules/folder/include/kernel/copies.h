@@ -59,6 +59,8 @@ template <typename T>
 struct DataCopyPadExtParams : brc::Padding<T> {
     using brc::Padding<T>::Padding;
 };
+template <typename Left, typename Right, typename T>
+DataCopyPadExtParams(bool, Left, Right, T) -> DataCopyPadExtParams<T>;
 
 enum class PaddingMode : uint8_t { Normal, Compact };
 enum class DataCopyMVType : uint8_t { UB_TO_OUT, OUT_TO_UB };

@@ -57,6 +57,9 @@ namespace brc {
 [[noreturn]] void NotModelled(const char* what);
 }  // namespace brc
 
+// Kernels open it whether or not they use the cube.
+namespace matmul {}
+
 namespace AscendC {
 namespace Std {
 using std::bool_constant, std::false_type, std::integral_constant, std::true_type;
@@ -71,6 +74,9 @@ using std::remove_pointer, std::remove_pointer_t, std::remove_reference, std::re
 
 using std::is_arithmetic, std::is_const, std::is_pointer, std::is_signed, std::is_unsigned, std::is_void;
 using std::is_arithmetic_v, std::is_const_v, std::is_pointer_v, std::is_signed_v, std::is_unsigned_v, std::is_void_v;
+
+template <typename T, typename U>
+using IsSame = std::is_same<T, U>;
 
 template <typename T, typename... Others>
 inline constexpr bool is_one_of_v = (std::is_same_v<T, Others> || ...);

@@ -6,7 +6,14 @@
 
 namespace AscendC {
 enum class ReduceOrder : uint8_t { ORDER_VALUE_INDEX, ORDER_INDEX_VALUE, ORDER_ONLY_VALUE, ORDER_ONLY_INDEX };
-}
+
+// The reductions by pattern are not modelled. The names are here for the kernels that only include a header with them.
+namespace Pattern::Reduce {
+struct AR {};
+struct RA {};
+struct R {};
+}  // namespace Pattern::Reduce
+}  // namespace AscendC
 
 namespace brc {
 enum class Fold : uint8_t { Sum, Max, Min };

@@ -106,16 +106,31 @@ AddrReg CreateAddrReg(uint16_t index, uint32_t stride, Rest... rest) {
         to += stride;                                                                                          \
     }
 
-#define BRC_GATHER(Name)                                                                                         \
-    BRC_REGISTER_CALL(void Name(brc::Register dst, const void* base, brc::Register index, const MaskReg& mask) { \
-        brc::RegisterGather(dst, base, index, mask);                                                             \
-    })
+// The pointer says how wide an element is. It may be narrower than a lane.
+#define BRC_GATHER(Name)                                                                    \
+    template <typename... Spelt, typename E>                                                \
+    void Name(brc::Register dst, const E* base, brc::Register index, const MaskReg& mask) { \
+        brc::RegisterGather(dst, base, sizeof(E), index, mask);                             \
+    }
+
+#define BRC_SCATTER(Name)                                                             \
+    template <typename... Spelt, typename E>                                          \
+    void Name(E* base, brc::Register src, brc::Register index, const MaskReg& mask) { \
+        brc::RegisterScatter(base, sizeof(E), src, index, mask);                      \
+    }
+
+// From the lanes of another register.
+template <typename... Spelt>
+void Gather(brc::Register dst, brc::Register src, brc::Register index) {
+    brc::RegisterShuffle(dst, src, index);
+}
 
 BRC_LOADS(LoadAlign)
 BRC_STORES(StoreAlign)
 BRC_UNALIGNED_LOADS(LoadUnAlign)
 BRC_UNALIGNED_STORES(StoreUnAlign)
 BRC_GATHER(Gather)
+BRC_SCATTER(Scatter)
 
 // The older names.
 BRC_LOADS(DataCopy)
@@ -123,6 +138,7 @@ BRC_STORES(DataCopy)
 BRC_UNALIGNED_LOADS(DataCopyUnAlign)
 BRC_UNALIGNED_STORES(DataCopyUnAlign)
 BRC_GATHER(DataCopyGather)
+BRC_SCATTER(DataCopyScatter)
 }  // namespace AscendC::Reg
 
 #endif

@@ -121,7 +121,10 @@ void RegisterCountUp(Register dst, double first, bool down);
 void RegisterReduce(Fold fold, Register dst, Register src, const Mask& mask);
 void RegisterWeave(Register dst0, Register dst1, Register src0, Register src1, bool apart);
 void RegisterPack(Register dst, Register src, bool highest, bool unpacks);
-void RegisterGather(Register dst, const void* base, Register index, const Mask& mask);
+void RegisterGather(Register dst, const void* base, int64_t elementBytes, Register index, const Mask& mask);
+void RegisterScatter(void* base, int64_t elementBytes, Register src, Register index, const Mask& mask);
+void RegisterShuffle(Register dst, Register src, Register index);
+void RegisterSqueeze(Register dst, Register src, const Mask& mask);
 void RegisterLoad(Register dst, const Register* second, const void* from, int distribution, bool aligned);
 void RegisterStore(void* to, Register src, const Register* second, int distribution, const Mask& mask, bool aligned);
 
@@ -160,17 +163,26 @@ namespace Reg {
 #define BRC_REGISTER_CALL(...)                                \
     template <typename T = void, auto... options> __VA_ARGS__ \
     template <typename T, typename U, auto... options> __VA_ARGS__
+
+// A call may also spell out the types of its operands after its mode. The operands say as much.
+#define BRC_WITH_TYPES(Name)                                                                            \
+    template <typename T, auto mode, typename First, typename... Rest, typename... Operands>             \
+    void Name(Operands&&... operands) { Name<T, mode>(operands...); }                                    \
+    template <typename T, typename U, auto mode, typename First, typename... Rest, typename... Operands> \
+    void Name(Operands&&... operands) { Name<T, mode>(operands...); }
 // clang-format on
 
 #define BRC_UNARY(Name, real, whole)                                                                     \
     BRC_REGISTER_CALL(void Name(brc::Register dst, const brc::RegisterOperand& a, const MaskReg& mask) { \
         brc::RegisterLanewise(brc::Op::Name, dst, a, {}, mask, brc::merges<options...>);                 \
-    })
+    })                                                                                                   \
+    BRC_WITH_TYPES(Name)
 #define BRC_BINARY(Name, real, whole)                                                                            \
     BRC_REGISTER_CALL(void Name(brc::Register dst, const brc::RegisterOperand& a, const brc::RegisterOperand& b, \
                                 const MaskReg& mask) {                                                           \
         brc::RegisterLanewise(brc::Op::Name, dst, a, b, mask, brc::merges<options...>);                          \
-    })
+    })                                                                                                           \
+    BRC_WITH_TYPES(Name)
 #define BRC_SCALAR BRC_BINARY
 #define BRC_UPDATE BRC_BINARY
 #define BRC_TERNARY(Name, real, whole)
@@ -201,6 +213,7 @@ BRC_REGISTER_CALL(void Duplicate(brc::Register dst, const brc::RegisterOperand& 
 BRC_REGISTER_CALL(void Duplicate(brc::Register dst, const brc::RegisterOperand& value, const MaskReg& mask) {
     brc::RegisterMove(dst, value, &mask, brc::merges<options...>, true);
 })
+BRC_WITH_TYPES(Duplicate)
 
 #define BRC_MOVE(Name)                                                                                     \
     BRC_REGISTER_CALL(void Name(brc::Register dst, const brc::RegisterOperand& src) {                      \
@@ -216,7 +229,8 @@ BRC_MOVE(Copy)
 #define BRC_COMPARE(Name)                                                                                            \
     BRC_REGISTER_CALL(void Name(MaskReg& dst, brc::Register a, const brc::RegisterOperand& b, const MaskReg& mask) { \
         brc::RegisterCompare(dst, a, b, brc::optionOr<CMPMODE::EQ, options...>, mask);                               \
-    })
+    })                                                                                                               \
+    BRC_WITH_TYPES(Name)
 BRC_COMPARE(Compare)
 BRC_COMPARE(Compares)
 BRC_COMPARE(CompareScalar)
@@ -225,6 +239,18 @@ BRC_COMPARE(CompareScalar)
 BRC_REGISTER_CALL(void Select(brc::Register dst, brc::Register a, brc::Register b, const MaskReg& mask) {
     brc::RegisterSelect(dst, a, b, mask);
 })
+inline void MaskSel(MaskReg& dst, const MaskReg& a, const MaskReg& b, const MaskReg& mask) { Select(dst, a, b, mask); }
+
+// The form that also counts the lanes in a special register is left out, as that register is.
+enum class GatherMaskMode : uint8_t { NO_STORE_REG };
+
+#define BRC_SQUEEZE(Name)                                                                    \
+    BRC_REGISTER_CALL(void Name(brc::Register dst, brc::Register src, const MaskReg& mask) { \
+        brc::RegisterSqueeze(dst, src, mask);                                                \
+    })
+BRC_SQUEEZE(Squeeze)
+BRC_SQUEEZE(GatherMask)
+#undef BRC_SQUEEZE
 
 template <typename To, typename From, const CastTrait& trait>
 void Cast(brc::Register dst, brc::Register src, const MaskReg& mask) {

@@ -130,16 +130,6 @@ void GetUintDivMagicAndShift(T& magic, T& shift, T divisor) {
     shift = 64 - CountLeadingZero(divisor - 1);
     magic = static_cast<T>((((__uint128_t{1} << shift) - divisor) << (8 * sizeof(T))) / divisor + 1);
 }
-
-template <typename T>
-struct NumericLimits {
-    static constexpr T Max() { return std::numeric_limits<T>::max(); }
-    static constexpr T Min() { return std::numeric_limits<T>::min(); }
-    static constexpr T Lowest() { return std::numeric_limits<T>::lowest(); }
-    static constexpr T Infinity() { return std::numeric_limits<T>::infinity(); }
-    static constexpr T NegativeInfinity() { return -Infinity(); }
-    static constexpr T QuietNaN() { return std::numeric_limits<T>::quiet_NaN(); }
-};
 }  // namespace AscendC
 
 #endif

@@ -98,6 +98,7 @@ void WriteGmBypassDCache(T* address, T value) {
 }
 }  // namespace AscendC
 
+using AscendC::g_coreType;
 inline int64_t get_block_idx() { return AscendC::GetBlockIdx(); }
 inline int64_t get_block_num() { return AscendC::GetBlockNum(); }
 

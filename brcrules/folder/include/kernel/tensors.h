@@ -121,6 +121,10 @@ public:
         const GlobalTensor& tensor;
         uint64_t index;
         operator T() const { return tensor.GetValue(index); }
+        template <typename U, typename = std::enable_if_t<std::is_arithmetic_v<U> && !std::is_arithmetic_v<T>>>
+        explicit operator U() const {
+            return static_cast<U>(tensor.GetValue(index));
+        }
         Element& operator=(T value) {
             tensor.SetValue(index, value);
             return *this;

@@ -13,6 +13,10 @@ struct dim3 {
     constexpr dim3(uint32_t x = 1, uint32_t y = 1, uint32_t z = 1) : x(x), y(y), z(z) {}
 };
 
+namespace cce {
+using ::dim3;
+}
+
 extern dim3 threadIdx;
 extern dim3 blockDim;
 extern dim3 blockIdx;

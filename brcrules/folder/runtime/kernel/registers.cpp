@@ -58,6 +58,25 @@ struct Layout {
         return aligned && (spread == Spread::Plain || spread == Spread::Woven) ? blockBytes : memoryBytes;
     }
 };
+
+// Calls `move` with the first byte of each lane that is on, and with the element of the UB that its index names.
+// There is a lane for each index. Indices have at least 16 bits, so a byte takes the low half of its lane.
+template <typename Move>
+void AtEachIndex(Register data, const void* base, int64_t size, Register index, const Mask& mask, Use use, Move move) {
+    const int64_t laneBytes = int64_t{data.lanes} * data.elementBytes / index.lanes;
+    if (laneBytes != size && (laneBytes != 2 || size != 1)) {
+        NotModelled("with indices of another width");
+    }
+    std::array<int64_t, repeatBytes> indices;
+    LoadLanes(indices.data(), index.bytes, index.type, index.lanes);
+    const Local tensor = UbTensorAt(base, Type::Other, size);
+    for (int64_t lane = 0; lane < index.lanes; ++lane) {
+        if (IsOn(mask, lane, index.lanes)) {
+            const int64_t start = indices[lane] * size;
+            move(lane * laneBytes, UbAccess(tensor, {start, start + size}, use, 1) + start);
+        }
+    }
+}
 }  // namespace
 
 bool EnterVectorScope() {
@@ -226,7 +245,22 @@ void RegisterPack(Register dst, Register src, bool highest, bool unpacks) {
     std::memcpy(dst.bytes, result.data(), repeatBytes);
 }
 
-void RegisterGather(Register dst, const void* base, Register index, const Mask& mask) {
+void RegisterGather(Register dst, const void* base, int64_t elementBytes, Register index, const Mask& mask) {
+    BeginRegisterCall("Gather");
+    Scratch result{};
+    AtEachIndex(dst, base, elementBytes, index, mask, Use::Read,
+                [&](int64_t lane, const uint8_t* element) { std::memcpy(&result[lane], element, elementBytes); });
+    std::memcpy(dst.bytes, result.data(), int64_t{dst.lanes} * dst.elementBytes);
+}
+
+void RegisterScatter(void* base, int64_t elementBytes, Register src, Register index, const Mask& mask) {
+    BeginRegisterCall("Scatter");
+    AtEachIndex(src, base, elementBytes, index, mask, Use::Write,
+                [&](int64_t lane, uint8_t* element) { std::memcpy(element, src.bytes + lane, elementBytes); });
+}
+
+// An index counts round the register.
+void RegisterShuffle(Register dst, Register src, Register index) {
     BeginRegisterCall("Gather");
     if (dst.lanes != index.lanes) {
         NotModelled("with indices of another width");
@@ -234,15 +268,24 @@ void RegisterGather(Register dst, const void* base, Register index, const Mask& 
     std::array<int64_t, repeatBytes> indices;
     LoadLanes(indices.data(), index.bytes, index.type, index.lanes);
     const int64_t size = dst.elementBytes;
-    const Local tensor = UbTensorAt(base, dst.type, size);
-    Scratch result{};
+    Scratch result;
     for (int64_t lane = 0; lane < dst.lanes; ++lane) {
-        if (IsOn(mask, lane, dst.lanes)) {
-            const int64_t start = indices[lane] * size;
-            std::memcpy(&result[lane * size], UbAccess(tensor, {start, start + size}, Use::Read, 1) + start, size);
-        }
+        std::memcpy(&result[lane * size], src.bytes + (indices[lane] & (dst.lanes - 1)) * size, size);
     }
     std::memcpy(dst.bytes, result.data(), dst.lanes * size);
+}
+
+// The lanes that the mask picks move to the front, and the rest become zero.
+void RegisterSqueeze(Register dst, Register src, const Mask& mask) {
+    BeginRegisterCall("Squeeze");
+    const int64_t size = src.elementBytes;
+    Scratch result{};
+    for (int64_t lane = 0, kept = 0; lane < src.lanes; ++lane) {
+        if (IsOn(mask, lane, src.lanes)) {
+            std::memcpy(&result[kept++ * size], src.bytes + lane * size, size);
+        }
+    }
+    std::memcpy(dst.bytes, result.data(), src.lanes * size);
 }
 
 // A load always takes a whole register, so only where it starts is held to a buffer.
