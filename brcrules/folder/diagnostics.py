@@ -49,9 +49,7 @@ def first_error(log: str, folder: Folder | None, is_users: Callable[[str], bool]
             around = [line, *before, *lines[number + 1 :], *lines[:number]]
             users = (found for one in around if (found := _PLACE.match(one)) and is_users(found["file"]))
             return at(next(users, match), _explained(match["message"]))
-    if re.search("internal compiler error|exhausted|out of memory", log):
-        return CompileError("the compiler crashed or ran out of memory; name another, as with CXX=clang++", log=log)
-    telling = [line for line in lines if re.search("error|multiple definition", line)]
+    telling = [line for line in lines if re.search("error|multiple definition|exhausted|out of memory", line)]
     return CompileError(_short((telling or lines or ["the compiler failed, and printed nothing"])[0]), log=log)
 
 

@@ -106,6 +106,8 @@ def _run_compiler(arguments: Sequence[str | Path], folder: Folder | None, comman
         raise CompileError(f"the compiler did not finish in {_COMPILE_SECONDS} s")
     if ended.code and re.search(rb"memory exhausted|out of memory", ended.stderr):
         raise CompileError(f"the compiler needs more than {_COMPILE_MEMORY >> 30} GiB; `CXX` can name another one")
+    if ended.code and b"internal compiler error" in ended.stderr:
+        raise CompileError("the compiler crashed; `CXX` can name another one, such as clang++")
     if ended.code:
         raise first_error(ended.stderr.decode(errors="replace"), folder, is_users)
 

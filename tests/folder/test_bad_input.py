@@ -10,7 +10,6 @@ from support import cli
 
 import brcrules
 from brcrules import BrcError, Case
-from brcrules.folder.diagnostics import first_error
 from brcrules.folder.settings import Accepted, read_settings
 
 CASE = Case.of([[100], [100]], "float32")
@@ -45,9 +44,11 @@ def test_a_host_that_names_what_is_not_modelled_is_unknown(tmp_path, use, named)
         assert cli(command[0], folder, *command[1:]).returncode == 3
 
 
-def test_a_compiler_that_crashes_is_not_the_kernels_fault():
-    error = first_error("a.h:9:1: internal compiler error: Segmentation fault", None, bool)
-    assert "CXX=clang++" in str(error) and not error.where
+def test_a_compiler_that_crashes_is_not_the_operators_fault(tmp_path):
+    (compiler := tmp_path / "c++").write_text("#!/bin/sh\necho 'a.h:9: internal compiler error: Aborted' >&2; exit 1")
+    compiler.chmod(0o755)
+    done = cli("check", SCALED_ADD, env={**os.environ, "CXX": str(compiler)})
+    assert done.returncode == 2 and "the compiler crashed; `CXX` can name another" in done.stderr
 
 
 def test_a_tiler_may_ask_for_scratch_sizes_and_hand_over_to_that_of_another_chip(tmp_path):
