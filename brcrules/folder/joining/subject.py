@@ -17,7 +17,7 @@ from ..ir.inputs import bits_of
 from ..ir.point import AtPoint, NoValueHere
 from ..proving.claims import GAP
 from ..proving.patterns import distinct
-from ..proving.regions import HostRegion
+from ..proving.regions import HostRegion, usual_regions
 from .matching import Matcher, Matching, about_searches
 from .normal import Hypotheses, main_cases, parts
 from .outcomes import SideOutcome
@@ -132,13 +132,7 @@ class Agreement:
         return self._distinct
 
     def usual_domains(self) -> Iterator[Sequence[HostRegion]]:
-        """Tensors that are not empty: first on a whole chip, and then on any part of one."""
-        full = [region for region in self.domains() if not region.empty]
-        whole = [region.on_the_whole_chip() for region in full]
-        if any(region.pinned for region in whole):
-            yield whole
-        if full and len(full) < len(self._distinct):
-            yield full
+        return usual_regions(self._distinct)
 
     def problem(self, domain: Any, wanted: Callable[[Topic], bool]) -> Problem:
         goals = self.goals[region_key(domain)]

@@ -119,3 +119,13 @@ def _inputs(space: FolderSpace, chip: ChipSpace, dtypes: Combination, ranks: Seq
     params = {CORES: T.var(CORES, *chip.cores), UB: T.var(UB, *chip.ub)}
     kept = tuple(fact for fact in facts if fact is not True)
     return Inputs(every, dtypes.inputs, params, kept, extents, elements, dtypes.outputs)
+
+
+def usual_regions(regions: Sequence[HostRegion]) -> Iterator[Sequence[HostRegion]]:
+    """Tensors that are not empty: first on a whole chip, and then on any part of one."""
+    full = [region for region in regions if not region.empty]
+    whole = [region.on_the_whole_chip() for region in full]
+    if any(region.pinned for region in whole):
+        yield whole
+    if full and len(full) < len(regions):
+        yield full

@@ -27,7 +27,7 @@ from ..ir.point import AtPoint, NoValueHere
 from ..space import FolderSpace
 from .claims import GAP, NO_CRASH, SAYS, WRAPS, Demand, Invariant, at_some_turn, demands
 from .patterns import count_patterns, distinct, part_of, pattern_of, patterns
-from .regions import HostRegion, case_of, regions
+from .regions import HostRegion, case_of, regions, usual_regions
 from .stated import invariants
 
 PLANNED = "<a plan>"
@@ -174,13 +174,7 @@ class HostSubject:
         return self._distinct
 
     def usual_domains(self) -> Iterator[Sequence[HostRegion]]:
-        """Tensors that are not empty: first on a whole chip, and then on any part of one."""
-        full = [region for region in self._distinct if not region.empty]
-        whole = [region.on_the_whole_chip() for region in full]
-        if any(region.pinned for region in whole):
-            yield whole
-        if full and len(full) < len(self._distinct):
-            yield full
+        return usual_regions(self._distinct)
 
     def problem(self, domain: Any, wanted: Callable[[Topic], bool]) -> Problem:
         followed = self.followed[domain.inputs]
