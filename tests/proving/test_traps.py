@@ -30,3 +30,9 @@ def test_a_rare_fault_is_never_proved_away(code, name):
     space = space_of(code, rank=(1, 2), params={"which": NAMES.index(name)})
     report = prove_folder(code, space, timeout=1 if name in UNDECIDED else 20)
     assert report.exit_status in ((1, 3) if name in UNDECIDED else (1,)), str(report)
+
+
+@pytest.mark.parametrize(("name", "claim"), [("MissingReturn", "no_undefined_value"), ("Traps", "no_crash")])
+def test_a_trap_counts_against_the_claim_that_it_stands_for(code, name, claim):
+    report = prove_folder(code, space_of(code, rank=1, params={"which": NAMES.index(name)}))
+    assert [result.name for result in report.results if result.status == "refuted"] == [claim]

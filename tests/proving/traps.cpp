@@ -3,6 +3,7 @@
 #include <array>
 #include <bitset>
 #include <map>
+#include <optional>
 #include <sstream>
 
 #include "register/op_impl_registry.h"
@@ -246,12 +247,60 @@ static void RemainderOfAWrap(Given g)
     if (g.n == 7654321) g.data.value = (g.n - 7654324) % 4;
 }
 
+static void PlainAbs(Given g) { g.data.value = 100 / abs(g.n == 7654321 ? 1L << 32 : 1); }
+
+static void CountOfAShift(Given g) { g.data.after = 1U << static_cast<uint8_t>(g.n == 7654321 ? g.n << 8 : 1); }
+
+static void LengthOfACopy(Given g) { memset(g.data.cells, 1, static_cast<uint8_t>(g.n == 7654321 ? g.n << 8 : 4)); }
+
+static void NarrowMaskFirst(Given g) { g.data.value = ~31U & (g.n == 5000000001 ? g.n : 64); }
+
+static void AccumulatesInAnInt(Given g)
+{
+    const std::vector<int64_t> sizes = {65536, 65536};
+    if (g.n == 7654321) g.data.value = std::accumulate(sizes.begin(), sizes.end(), 1, std::multiplies<int64_t>());
+}
+
+static void NarrowsIntoAnItem(Given g)
+{
+    std::vector<uint32_t> items;
+    items.emplace_back(1L << 32);
+    if (g.n == 7654321) g.data.after = items[0];
+}
+
+static void NarrowsOverFilledBytes(Given g)
+{
+    memset(g.data.cells, 0xff, sizeof g.data.cells);
+    if (g.n == 7654321) g.data.cells[1] = g.n << 20;
+}
+
+static void NarrowsIntoAnOptional(Given g)
+{
+    std::optional<uint32_t> size;
+    if (g.n == 7654321) size = g.n << 20;
+    g.data.after = size.value_or(1);
+}
+
+static int ForgetsToReturn(uint64_t n)
+{
+    if (n != 7654321) return 1;
+}
+
+static void MissingReturn(Given g) { g.data.after = ForgetsToReturn(g.n); }
+
+static void Traps(Given g)
+{
+    if (g.n == 7654321) __builtin_trap();
+}
+
 static void (*const TILERS[])(Given) = {
     TextLength, StreamLength, PrintedLength, ComparedText, Union, BitField, FloatRounds, NegativeRemainder,
     ArithmeticShift, MixedSigns, LateInALoop, StepChangesLate, FlagInALoop, ArrayInALoop, NeverEnds, Aliases, Destructor,
     Catches, FallsThrough, OneAxisOnly, EmptyAndLong, Wide, Popcount, Sorted, PastAMember, CopiesPastAMember,
     AfterGrowing, UnsetMember, WrapsInAMinimum, BeforeAMember, PastAnArrayOfStructs, NarrowsOnOneArm, NegativeOnOneArm,
-    LargeLiteral, LargeConstants, PrintsPastABuffer, PrintsWithTooMuchRoom, PrintedDigit, RemainderOfAWrap};
+    LargeLiteral, LargeConstants, PrintsPastABuffer, PrintsWithTooMuchRoom, PrintedDigit, RemainderOfAWrap, PlainAbs,
+    CountOfAShift, LengthOfACopy, NarrowMaskFirst, AccumulatesInAnInt, NarrowsIntoAnItem, NarrowsOverFilledBytes,
+    NarrowsIntoAnOptional, MissingReturn, Traps};
 
 static ge::graphStatus Tiling(gert::TilingContext* context)
 {

@@ -11,16 +11,17 @@ from pathlib import Path
 from ...errors import BrcError
 from ..host_build import HEADER, included_files, search_flags
 from ..sources import Folder, read_source
-from ..toolchain import INCLUDE, RUNTIME, cache_folder, compiled, generated
+from ..toolchain import INCLUDE, RUNTIME, cache_folder, compiled, generated, stub_includes
 from .debug import STAND_IN, SYSTEM, USER, DebugInfo
 from .module import Linked, Module
 
 INSTALL_HINT = "pip install 'brcrules[source]'"
 # Nothing is optimised, so that no undefined behaviour is used up before we see it. The IR is never assembled, and
-# x86-64 and aarch64 lay out integers alike, so one target serves both.
+# x86-64 and aarch64 lay out integers alike, so one target serves both. __OPTIMIZE_SIZE__ makes libc++ use plain loops
+# in std::find and its kin, and not vector instructions.
 _CODE = """-target x86_64-linux-gnu -std=c++17 -O0 -g -w -fno-discard-value-names -fno-threadsafe-statics
     -ffp-contract=off -fsanitize=array-bounds -fsanitize-trap=array-bounds -fstrict-flex-arrays=1
-    -Wno-everything -nostdinc"""
+    -Wno-everything -nostdinc -D__OPTIMIZE_SIZE__"""
 _HEADERS = """libcxx/include libcxxabi/include include libc/include/x86-linux-gnu libc/include/generic-glibc
     libc/include/x86-linux-any libc/include/any-linux-any"""
 # What libc++'s own build would have configured. Hardening makes a container check its index.
@@ -33,6 +34,7 @@ _IDLE_PACK = re.compile(
     r"(?<=<)\s*(?:typename|class)(\s*,\s*\w+\s*\.\.\.)\s*>\s*(?:typename|class)\s+(\w+)\s*>"
     r"\s*struct\s+\w+\s*<\s*\2\s*<\s*\w+\s*>\s*>"
 )
+_GLOBAL_OVERLOADS = re.compile(r"^using std::__math::(?!is|fpclassify|signbit)(\w+);$", re.MULTILINE)
 
 
 @cache
@@ -49,6 +51,25 @@ def _owner(wheel: Path, path: str) -> str:
     if path.startswith((f"{wheel}/", f"{RUNTIME}/ir/support")):
         return SYSTEM
     return STAND_IN if path.startswith((f"{INCLUDE}/", f"{RUNTIME}/", f"{cache_folder()}/")) else USER
+
+
+def _with_gcc_overloads(lib: Path) -> tuple[Path, Path]:
+    """Headers under which a plain `abs` or `sqrt` is the function that GCC would call, and those for the user's code.
+
+    GCC's <cmath> and <cstdlib> keep their overloads in `std`, so `abs(int64_t)` cuts its argument to an int, and
+    `sqrt(float)` gives a double. libc++ makes the overloads global, as GCC does only for <math.h> and <stdlib.h>.
+    """
+    copies, for_users = {}, {}
+    for of_c, of_cpp in (("math.h", "cmath"), ("stdlib.h", "cstdlib")):
+        text, wrapper = ((lib / "libcxx" / "include" / name).read_text() for name in (of_c, of_cpp))
+        functions = _GLOBAL_OVERLOADS.findall(text)
+        glibc = lib / "libc" / "include" / "generic-glibc" / of_c
+        copies[of_c] = _GLOBAL_OVERLOADS.sub("", text).replace(f" include_next <{of_c}>", f' include "{glibc}"')
+        in_std = "".join(f"\nusing __math::{function};" for function in functions)
+        wrapper = wrapper.replace(" include <math.h>", " include <math.h>\n#include <stdlib.h>")  # for C's own `abs`
+        copies[of_cpp] = wrapper.replace("\nusing ::abs ", f"{in_std}\nusing ::abs ")
+        for_users[of_c] = "".join(f"using std::{function};\n" for function in functions)
+    return stub_includes(copies), stub_includes(for_users)
 
 
 def _as_gcc_reads(folder: Folder, source: Path) -> Iterator[str]:
@@ -69,12 +90,13 @@ def compile_host(folder: Folder, sources: Sequence[Path]) -> Linked:
     if (wheel := _wheel()) is None:
         raise BrcError(f"proving a folder needs the extra `source`; install it with {INSTALL_HINT}")
     flags = [*_CODE.split(), "-D__GLIBC_MINOR__=31", *(f"-D_LIBCPP_{setting}" for setting in _LIBCXX.split())]
-    flags += [f"-isystem{wheel / 'lib' / directory}" for directory in _HEADERS.split()]
+    copies, for_users = _with_gcc_overloads(wheel / "lib")
+    flags += [f"-isystem{copies}", *(f"-isystem{wheel / 'lib' / directory}" for directory in _HEADERS.split())]
     clang = partial(compiled, command=[str(wheel / "zig"), "clang"])
     making = ["-x", "c++-header", "-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"]
     header = clang(HEADER, [*flags, *making], ".pch", None)
     plain = [*flags, "-S", "-emit-llvm"]
-    hosted = [*plain, "-include-pch", str(header), "-Xclang", "-fno-validate-pch"]
+    hosted = [f"-isystem{for_users}", *plain, "-include-pch", str(header), "-Xclang", "-fno-validate-pch"]
     files = [
         clang(source, [*hosted, *search_flags(folder, [source]), *_as_gcc_reads(folder, source)], ".ll", folder)
         for source in sources

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import ctypes
 import math
 import operator
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -22,20 +24,9 @@ _UNSIGNED: dict[int, Any] = {32: np.uint32, 64: np.uint64}
 _OPERATIONS: dict[str, Any] = {"fadd": np.add, "fsub": np.subtract, "fmul": np.multiply, "fdiv": np.divide}
 _OPERATIONS["frem"] = np.fmod
 _RELATIONS: dict[str, Any] = {name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
-_FUNCTIONS: dict[str, Any] = {
-    **{name: getattr(np, name) for name in ("ceil", "floor", "trunc", "rint", "fabs", "sqrt", "exp", "exp2", "log")},
-    **{name: getattr(np, name) for name in ("log2", "log10", "log1p", "expm1", "sin", "cos", "tan", "tanh", "cbrt")},
-    **{name: getattr(np, name) for name in ("copysign", "fmod", "fmin", "fmax", "hypot")},
-    **{name: getattr(np, name) for name in ("sinh", "cosh")},
-    **{f"a{name}": getattr(np, f"arc{name}") for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")},
-    "erf": math.erf,
-    "erfc": math.erfc,
-    "pow": np.power,
-    "nearbyint": np.rint,
-    "minnum": np.fmin,
-    "maxnum": np.fmax,
-    "round": lambda x: np.trunc(x) + np.copysign(abs(x - np.trunc(x)) >= 0.5, x),
-}
+_FUNCTIONS = """ceil floor trunc round rint nearbyint fabs copysign fmod fmin fmax sqrt cbrt hypot pow exp exp2 expm1
+    log log2 log10 log1p sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh erf erfc"""
+_C_NAMES = {"minnum": "fmin", "maxnum": "fmax"}  # of two of LLVM's intrinsics
 _MOST_ROWS = 100
 _MOST_EXPONENT = 120  # well inside the range of normal floats
 UNMODELLED = Missing("this floating-point arithmetic on a value that depends on the case")
@@ -212,14 +203,26 @@ def times_power_of_two(bits: int, s: State, value: Any, exponent: Any) -> Any:
 
 
 def has_function(name: str) -> bool:
-    return name in _FUNCTIONS
+    return name in _FUNCTIONS.split() or name in _C_NAMES
+
+
+def _in_libm(name: str, bits: int, *operands: float) -> float:
+    """The C library gives the same last bit as in the native build, which NumPy does not."""
+    _narrowed(0, bits)
+    kind = ctypes.c_float if bits == 32 else ctypes.c_double
+    prototype = ctypes.CFUNCTYPE(kind, *[kind] * len(operands))
+    return float(prototype((_C_NAMES.get(name, name) + "f" * (bits == 32), _libm()))(*operands))
+
+
+@cache
+def _libm() -> ctypes.CDLL:
+    return ctypes.CDLL("libm.so.6")
 
 
 def function(s: State, name: str, operands: list[Any], bits: int) -> Any:
     def apply(*xs: Any) -> Any:
         if all(type(x) is float for x in xs):
-            with np.errstate(all="ignore"):
-                return _narrowed(_FUNCTIONS[name](*xs), bits)
+            return _in_libm(name, bits, *xs)
         if name in ("ceil", "floor"):
             whole = _whole(s, xs[0], name == "ceil")
             return UNMODELLED if whole is None else Real(whole, 1, 0)

@@ -211,10 +211,12 @@ def by_value(x: Int, possible: list[int], each: Callable[[int], Any]) -> Any:
 
 
 def shift(s: State, op: str, a: Any, b: Any, bits: int) -> Any:
-    amount = read(s, b, bits, False)[0]
+    amount, ideal_amount = read(s, b, bits, False)
     s.require(
         "no_overflow", T.lt(amount, bits), f"a {bits}-bit value is shifted by a negative count, or {bits} or more"
     )
+    if amount is not ideal_amount:
+        unchanged(s, T.eq(amount, ideal_amount), "the count of a shift")
     lo, hi = s.trail.range(amount)
     possible = [k for k in sorted(T.values(amount) or range(bits)) if max(lo, 0) <= k <= min(hi, bits - 1)]
     power = by_value(amount, possible or [0], lambda k: 1 << k)
@@ -276,6 +278,8 @@ def bitwise(s: State, op: str, a: Any, b: Any, bits: int) -> Any:
         common = _and(x, y, bits)
         return common if op == "and" else T.sub(T.add(x, y), T.mul(common, 1 if op == "or" else 2))
 
+    if op == "and" and type(a) is int and type(b) is not int:
+        a, b = b, a
     left, right = operand(a), operand(b)
     value, ideal = _both(apply, left, right)
     if op == "and" and bits == 64 and type(b) is int and b > 1 << 31 and b % 2 == 0 and b + (b & -b) == 1 << 32:
@@ -359,9 +363,17 @@ def truncate(s: State, value: Any, bits: int) -> Any:
         return paired(odd, ideally_odd, getattr(value, "site", None))
     if type(value) is Either:
         return Either(value.test, truncate(s, value.then, bits), truncate(s, value.otherwise, bits), value.size)
+    if type(value) is Packed and (cells := _lowest_cells(value, bits)):  # the rest may be padding that was never set
+        return Packed(cells) if len(cells) > 1 else cells[0][2]
     if type(value) is int and -(1 << bits - 1) <= value < 0:
         return value
     return result(s, *pair(number(s, value)), bits, value)
+
+
+def _lowest_cells(value: Packed, bits: int) -> tuple[tuple[int, int, Any], ...]:
+    """The cells that fill that many bits exactly, if some do."""
+    cells = tuple(cell for cell in value.cells if 8 * cell[0] < bits)
+    return cells if 8 * sum(size for _, size, _ in cells) == bits else ()
 
 
 def with_overflow(s: State, op: str, a: Any, b: Any, bits: int, is_signed: bool) -> list[Any]:

@@ -32,6 +32,8 @@ _STREAM_START = re.compile(rf"_ZNSt3__1{_STREAM}I\w+?EC[12](B\w+)?Ev$")
 _STREAM_OUTPUT = re.compile(rf"_ZNSt3__1{_STREAM}I\w+?E(ls|D[12]|5flush|3put)|_ZNSt3__1ls\w*13basic_ostream")
 _OF_TEXT = re.compile(r"_ZNK?[RO]?St3__1.*basic_string(?!stream|buf)|(strn?len|strn?cmp|memcmp|memchr)$")
 _PASSES_TEXT_ON = re.compile(r"(5c_str|4data|6append|6assign|6insert|12emplace_back|EpL|EaS|__1ls|__14move)(B|E|I)")
+_HASH_OF_SIGNED = re.compile(r"_ZNKSt3__111__hash_implI([asilx])vEcl")
+_SIGNED_BITS = {"a": 8, "s": 16, "i": 32, "l": 64, "x": 64}  # as types are mangled
 _OUT_OF_RANGE = re.compile(r"_ZNK?St3__1.*__throw_out_of_range")
 
 
@@ -66,7 +68,10 @@ def _free(s: State, pointer: Any, *_: Any) -> None:
 
 
 def _length(s: State, size: Any) -> int:
-    return s.constant(integers.read(s, size, 64, False)[0], "a copy with a length")
+    actual, ideal = integers.read(s, size, 64, False)
+    if actual is not ideal:
+        integers.unchanged(s, T.eq(actual, ideal), "the length of a copy")
+    return s.constant(actual, "a copy with a length")
 
 
 def _copy(s: State, target: Any, source: Any, size: Any, *_: Any) -> Any:
@@ -115,6 +120,11 @@ def _absolute(bits: int, s: State, value: Any, *_: Any) -> Any:
     actual, ideal = (T.maximum(x, T.sub(0, x)) for x in integers.read(s, value, bits, True))
     s.require("no_overflow", T.lt(actual, 1 << bits - 1), f"the lowest {integers.type_name(bits, True)} is negated")
     return integers.result(s, actual, ideal, bits, value)
+
+
+def _hash(bits: int, s: State, hasher: Any, key: Any) -> Any:
+    """The library's hash of a negative key wraps, and is meant to. Any function of the key serves as well."""
+    return T.mod(integers.read(s, key, bits, True)[0], 1 << 31)
 
 
 def _throw(claim: str, says: str, s: State, *_: Any) -> None:
@@ -229,6 +239,8 @@ def builtin(name: str, bits: int) -> Model | None:
                 return model
         if _STREAM_OUTPUT.match(name):
             return lambda s, stream, *_: stream
+    if hashed := _HASH_OF_SIGNED.match(name):
+        return partial(_hash, _SIGNED_BITS[hashed[1]])
     if _OUT_OF_RANGE.match(name):
         return partial(_throw, "indices_in_range", "std::out_of_range is thrown")
     function = name.removesuffix("f") if bits == 32 else name

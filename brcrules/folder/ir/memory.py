@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain, compress
 from math import gcd
 from operator import is_not
@@ -132,6 +133,10 @@ def _slice(s: State, value: Any, width: int, at: int, size: int) -> Any:
         return merge(value.defined, _slice(s, value.value, width, at, size), value.missing)
     if kind is Either:
         return merge(value.test, *(_slice(s, arm, width, at, size) for arm in (value.then, value.otherwise)))
+    if kind is Packed:
+        whole = Block(width, 0)
+        whole.write(s, 0, width, value, None)
+        return whole.read(s, at, size)
     if kind in (tuple, Real):
         return Missing("reading a part of a pointer or a float")
     bits: Any = floats.to_bits(value, width * 8) if kind is float else value.value if kind is Wrapped else value
@@ -166,6 +171,7 @@ def writable(s: State, key: Any, block: Block) -> Block:
     return block
 
 
+@lru_cache(maxsize=4096)
 def _stride(x: Int) -> tuple[int, int]:
     """(step, start), such that x is always start plus a multiple of step."""
     if not isinstance(x, Term):
@@ -300,13 +306,20 @@ def fill(s: State, target: Any, byte: Any, size: int) -> None:
 
 
 def differences(a: Block, b: Block) -> list[Stretch]:
-    """The (offset, size) of each piece in which two versions of a block may differ."""
-    spans = set()
+    """The (offset, size) of each piece in which two versions of a block may differ.
+
+    A computed number is not cut at the edges of the other version's cells, since its bytes would not show that it has
+    wrapped. Two paths that differ so, as over an empty and a full std::optional, cannot be merged.
+    """
+    spans: set[Stretch] = set()
+    computed: set[Stretch] = set()
     for one, other in ((a, b), (b, a)):
         for at in compress(one.cells, map(is_not, one.cells.values(), map(other.cells.get, one.cells))):
             cell, twin = one.cells[at], other.cells.get(at)
             if twin is None or twin[0] != cell[0] or twin[1] is not cell[1]:
                 spans.add((at, at + cell[0]))
+                if type(cell[1].value if type(cell[1]) is Partial else cell[1]) in (Term, Wrapped, Either):
+                    computed.add((at, at + cell[0]))
     ends = [] if a.zeros == b.zeros else sorted({*chain(*a.zeros)} ^ {*chain(*b.zeros)})
     for low, high in zip(ends[::2], ends[1::2]):  # where just one of the two has zeros
         if high - low > _MOST_FILLED:
@@ -315,12 +328,18 @@ def differences(a: Block, b: Block) -> list[Stretch]:
         for start, end in [*cells, (high, high)]:  # only the bytes that lie in no cell show the zeros
             spans.update((at, min(at + 4, start)) for at in range(low, start, 4))
             low = max(low, end)
+    within = {at for low, high in computed for at in range(low + 1, high)}
+    spans = {span for span in spans if within.isdisjoint(span) or span in computed or not _lies_in(span, computed)}
     cuts = sorted({edge for span in spans for edge in span})
     pieces: set[Stretch] = set()
     for low, high in spans:
         edges = cuts[bisect_left(cuts, low) : bisect_left(cuts, high) + 1]
         pieces.update((start, end - start) for start, end in zip(edges, edges[1:]))
     return sorted(pieces)
+
+
+def _lies_in(span: Stretch, others: set[Stretch]) -> bool:
+    return any(low <= span[0] and span[1] <= high for low, high in others)
 
 
 def merged(test: Term, first: State, second: State) -> dict[Any, Block]:

@@ -101,13 +101,15 @@ def _both_known(a: tuple[Any, Any], b: Any) -> bool:
 
 
 def resize(op: str, to: int, source: int, bits: int, new_bits: int, site: Site | None, system: bool) -> Operation:
+    """The standard library means to cut characters and bit patterns, but not a size that is too great for an item."""
     half = 1 << new_bits - 1
+    most_cut = half if new_bits > 8 else 1 << bits
 
     def step(s: State, r: list[Any]) -> None:
         x = r[source]
         if type(x) is int and new_bits == 1:
             r[to] = bool(x & 1)
-        elif type(x) is int and bits > 1 and (0 <= x < half or (system and op != "zext")):
+        elif type(x) is int and bits > 1 and (0 <= x < half or (system and op != "zext" and x < most_cut)):
             r[to] = x if 0 <= x < half else signed(x, new_bits)
         else:
             s.site = site or s.site

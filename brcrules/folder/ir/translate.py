@@ -25,6 +25,9 @@ _DECLARE = re.compile(rf"#dbg_declare\(ptr ({_LOCAL}), (!\d+), !DIExpression\((.
 _PHI = re.compile(rf"^  ({_LOCAL}) = phi (.*)", re.MULTILINE)
 _FILLS = re.compile(r"llvm\.mem(?:cpy|move|set)\.|(?:_Z\d+)?mem(?:cpy|move|set)(_s)")
 _CHOOSES = re.compile(r"_ZNSt3__1(3min|3max|5clamp)[BI]")
+_COMPUTES_FOR_THE_USER = re.compile(
+    r"_ZNK?St3__1\d+(accumulate|reduce|inner_product|partial_sum|plus|minus|multiplies)[BI]"
+)
 _NOISE = {"tail", "notail", "musttail"}
 
 
@@ -38,6 +41,7 @@ class Translation:
         scope = re.search(r"!dbg (!\d+)", self.header)
         self.owner = self.debug.owner(scope[1]) if scope else SYSTEM
         self.routine = Routine(name, [UNSET], catches=self.owner == USER and "catch ptr" in body)
+        self.may_wrap = self.owner == SYSTEM and not _COMPUTES_FOR_THE_USER.match(name)
         self.numbers: dict[str, int] = {}
         self.segment = Segment("")
         self.site: Site | None = None
@@ -149,6 +153,8 @@ class Translation:
 
     def _block(self, label: str, text: str) -> None:
         *lines, last = text.strip("\n").split("\n")
+        if self.owner == USER and lines and "@llvm.trap()" in lines[-1] and last.startswith("  unreachable"):
+            lines.pop()  # the compiler's trap for a missing `return`, which `unreachable` reports
         for line in lines:
             self._line(line)
         call, invoked, unwinding = last.partition(" to label ")
@@ -211,7 +217,7 @@ class Translation:
             self._computation(op, flags, result, kind, first, tokens)
 
     def _computation(self, op: str, flags: list[str], result: str, kind: IrType, a: int, tokens: Tokens) -> None:
-        bits, system, add = kind.bits, self.owner == SYSTEM, self.segment.steps.append
+        bits, system, add = kind.bits, self.may_wrap, self.segment.steps.append
         if op in ("extractvalue", "insertvalue"):
             items = [self._typed(tokens)[1]] if op == "insertvalue" else []
             path = [int(token) for token in tokens.items[tokens.at :] if token.isdigit()]
@@ -248,7 +254,7 @@ class Translation:
 
     def _conversion(self, op: str, result: str, a: int, bits: int, to: IrType) -> None:
         if op in ("trunc", "zext", "sext"):
-            step = steps.resize(op, self._write(result), a, bits, to.bits, self.site, self.owner == SYSTEM)
+            step = steps.resize(op, self._write(result), a, bits, to.bits, self.site, self.may_wrap)
             self.segment.steps.append(step)
         elif op in ("sitofp", "uitofp"):
             self._emit(result, lambda s, x: floats.from_integer(s, x, bits, op == "sitofp", to.bits), a)
@@ -344,6 +350,8 @@ class Translation:
         if tokens.peek() == "asm":
             raise NotModelled("inline assembly")
         name = tokens.peek()[1:].strip('"') if tokens.peek().startswith("@") else ""
+        if name == "llvm.trap" and self.owner == USER:  # elsewhere it is a container's check of an index
+            name = "abort"
         callee = self._operand(tokens, returned)
         tokens.take()
         typed = tokens.listed(lambda: self._typed(tokens))

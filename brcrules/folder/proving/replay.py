@@ -96,7 +96,8 @@ def compare(subject: HostSubject, tiling: Tiling) -> list[Fault]:
 def _disagreement(tiling: Tiling, how: str) -> Disagreement:
     call = tiling.call
     case = f"{' '.join(map(show_shape, call.shapes))} {call.dtypes}, {call.platform.cores} cores, UB {call.platform.ub}"
-    return Disagreement(f"the symbolic executor and the compiled host disagree on {case}: {how}")
+    advice = "that can also come from what C++ leaves open, such as the order of the arguments in `f(k++, k++)`"
+    return Disagreement(f"the symbolic executor and the compiled host disagree on {case}: {how}; {advice}")
 
 
 def replay(subject: HostSubject, topic: Topic, tiling: Tiling) -> Replayed:

@@ -46,6 +46,7 @@ int CompareBytes(const char* a, const char* b, size_t count) __asm__("memcmp");
 int CompareTexts(const char* a, const char* b) __asm__("strcmp");
 int CompareStarts(const char* a, const char* b, size_t count) __asm__("strncmp");
 const char* FindByte(const char* bytes, int wanted, size_t count) __asm__("memchr");
+const wchar_t* FindWord(const wchar_t* words, wchar_t wanted, size_t count) __asm__("wmemchr");
 void* AllocateZeros(size_t count, size_t size) __asm__("calloc");
 
 size_t Length(const char* text)
@@ -87,6 +88,13 @@ const char* FindByte(const char* bytes, int wanted, size_t count)
         }
     }
     return nullptr;
+}
+
+// std::find calls this for any items of four bytes.
+const wchar_t* FindWord(const wchar_t* words, wchar_t wanted, size_t count)
+{
+    const wchar_t* found = std::find_if(words, words + count, [wanted](wchar_t word) { return word == wanted; });
+    return found == words + count ? nullptr : found;
 }
 
 void* AllocateZeros(size_t count, size_t size) { return __builtin_memset(operator new(count * size), 0, count * size); }
