@@ -22,6 +22,12 @@ struct Params {
 
 struct Tiled {
     int64_t tile;
+    uint32_t blockDim;
+};
+
+template <int count, typename Item>
+struct Items {
+    Item items[count];
 };
 
 static ge::graphStatus Tile(gert::TilingContext* context)
@@ -39,6 +45,14 @@ static ge::graphStatus Tile(gert::TilingContext* context)
         case 4: context->SetTilingKey(n / (static_cast<int64_t>(shape.GetDimNum()) - 1)); break;
         case 5: context->SetTilingKey(n / (n + OFFSET) > 0); break;
         case 6: context->GetTilingData<Params>()->total = 3000000000U + (n > 5 ? 1 : 0); break;
+        case 8:
+            *context->GetTilingData<Tiled>() = {64, n == 7654321 ? 2U : 1U};
+            if (n == 7654322) raw->SetDataSize(0);
+            break;
+        case 9:
+            if (n > 5) context->GetTilingData<Items<2, uint32_t>>()->items[1] = 2;
+            if (n <= 5) context->GetTilingData<Items<1, int64_t>>()->items[0] = -9;
+            break;
         default:
             if (shape.GetDimNum() == 2 && n > 1000) {
                 context->GetTilingData<Tiled>()->tile = n == 7654322 ? 0 : 64;
@@ -117,3 +131,15 @@ def test_an_invariant_speaks_of_the_plans_that_have_its_fields(folder):
 def test_a_loop_variable_with_a_members_name_leaves_no_plan_out(folder):
     found = failing(folder, 7, (1, 2), invariants={"rows": "all(tile.rank == 2 for tile in inputs)"})
     assert found["rows"].status == "refuted"
+
+
+def test_a_member_that_is_not_sent_is_0(folder):
+    assert failing(folder, 8, invariants={"set": "tile == 64"})["set"].counterexample.shapes == ((7654322,),)
+
+
+def test_the_launch_does_not_stand_in_for_a_member_of_its_name(folder):
+    assert failing(folder, 8, invariants={"told": "tiling.blockDim == blockDim"}).keys() == {"told"}
+
+
+def test_structs_of_one_name_and_size_are_told_apart(folder):
+    assert not failing(folder, 9)

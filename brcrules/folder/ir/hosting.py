@@ -6,7 +6,9 @@ import itertools
 import re
 import struct
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from ... import limits
@@ -16,10 +18,12 @@ from ...errors import BrcError
 from ...symbolic import terms as T
 from ...symbolic.terms import Int
 from ..calls import LOCAL_MEMORY, further_workspace
+from ..child import run_child
 from ..definition import DTYPE_CODES, Combination
 from ..diagnostics import CompileError
 from ..host import PACKED, Host, value_bytes
 from ..layout import TilingLayout
+from ..toolchain import tool
 from . import floats, integers, memory
 from .advice import Advice, Questions
 from .clang import compile_host
@@ -37,6 +41,11 @@ from .values import Either, Missing, NeedsFork, NotModelled, Partial, PathEnds, 
 
 _LAUNCH = {"blockDim": ("brc_block_dim", 4), "tilingKey": ("brc_tiling_key", 8), "workspace": ("brc_workspace", 8)}
 _MOST_VALUES = 4096  # of an input whose values the host reads, as in the native run
+
+
+def member_name(name: str) -> str:
+    """What a comparison calls a member of the tiling data, which may have a name that the launch has too."""
+    return f"tiling.{name}" if name in _LAUNCH else name
 
 
 class _Bits(NamedTuple):
@@ -261,25 +270,46 @@ class SymbolicHost:
         pointer = debug.items(debug.node(debug.node(scope[1])["type"])["types"])[1]
         record = debug.underlying(debug.node(pointer)["baseType"])
         alike = [one for one in layouts.noted.values() if one.size * 8 == int(record.get("size", 0))]
-        return max(alike, key=lambda one: one.name == record.get("name"), default=TilingLayout())
+        if len(set(alike)) > 1:  # such as two instances of a template, whose names the compilers spell differently
+            found = [layouts.noted.get(at) for at in self._addresses.get(noted[0].partition("#")[0], ())]
+            alike = [one for one in found if one in alike] or [one for one in alike if one.name == record.get("name")]
+            if len(set(alike)) != 1:
+                raise NotModelled("tiling data whose struct cannot be told from another of its name and size")
+        return alike[0] if alike else TilingLayout()
+
+    @cached_property
+    def _addresses(self) -> dict[str, list[int]]:
+        """Those of each function of the native build, by its mangled name."""
+        table = run_child([tool("readelf"), "-sW", self.host.program], cpu_seconds=60, memory=None).stdout
+        addresses = defaultdict(list)
+        for address, name in re.findall(r"(?m): (\w+) .* FUNC .* (\S+)$", table.decode(errors="replace")):
+            addresses[name].append(int(address, 16))
+        return addresses
 
     def _fields(self, s: State) -> Iterator[tuple[str, Int | _Bits | None]]:
         key, start = self._call(s, "brc_tiling_data")
-        layout, most = self._layout(s), T.bounds(self._number(s, "brc_tiling_size"))[1]
+        layout, size = self._layout(s), self._number(s, "brc_tiling_size")
+        most = T.bounds(size)[1]
         cells = (s.memory.get(key) or s.initial(key)).cells
         if any(layout.size <= at - start < most and cell[1] != 0 for at, cell in cells.items()):
             raise NotModelled("tiling data that lies in no known struct, such as that of GetTilingData<T>(),")
+        if not s.shows(T.le(layout.size, size)):  # what lies past the data size is not sent, and reads as 0
+            sent = s.constant(T.minimum(size, layout.size), "a size of the tiling data")
+            memory.fill(s, (key, start + sent), 0, layout.size - sent)
         for field in layout.fields:
             for k, index in enumerate(itertools.product(*map(range, field.extents))):
-                name = field.name + "".join(f"[{position}]" for position in index)
+                name = self._member_name(field.name) + "".join(f"[{position}]" for position in index)
                 yield name, self._field(s, name, (key, start + field.offset + k * field.size), field.size, field.kind)
         if s.constant(self._number(s, "brc_sets_local_memory"), "a choice to set the local memory"):
             yield LOCAL_MEMORY, self._field(s, LOCAL_MEMORY, self._call(s, "brc_local_memory"), 4, "uint")
         key, start = self._call(s, "brc_workspace")
         for k in range(1, s.constant(T.maximum(self._number(s, "brc_workspace_count"), 1), "a number of workspaces")):
             yield further_workspace(k), self._field(s, further_workspace(k), (key, start + 8 * k), 8, "uint")
-        for name, (function, size) in _LAUNCH.items():
-            yield name, self._field(s, name, self._call(s, function), size, "uint")
+        for name, (function, width) in _LAUNCH.items():
+            yield name, self._field(s, name, self._call(s, function), width, "uint")
+
+    def _member_name(self, name: str) -> str:
+        return name
 
     def _field(self, s: State, name: str, pointer: tuple[Any, int], size: int, kind: str) -> Int | _Bits | None:
         cell = (s.memory.get(pointer[0]) or s.initial(pointer[0])).cells.get(pointer[1])
@@ -309,6 +339,9 @@ class ComparedHost(SymbolicHost):
     asked about one run's own shapes. A number that was never set may be read, if nothing comes to depend on it.
     Where either short cut leaves something open, the run is made again without them.
     """
+
+    def _member_name(self, name: str) -> str:
+        return member_name(name)
 
     def run(
         self, inputs: Inputs, attributes: Mapping[str, Any] | None = None, seconds: float = 60, segments: int = 0

@@ -23,7 +23,7 @@ from ..proving.claims import GAP
 from ..proving.run import host_subject
 from ..space import FolderSpace
 from .matching import Matcher
-from .outcomes import LAUNCH
+from .outcomes import is_of_launch
 from .pairs import STATUS, FieldMap, Pair, left_out, paired
 from .sides import HostSide, PackSide, Side
 from .spaces import SpaceOptions, space_with_pack, spaces_of_two, without_invariants
@@ -124,7 +124,7 @@ def _sides(
 def _if_no_field(sides: tuple[Side, Side], pairs: Sequence[Pair]) -> list[Result]:
     """Any two hosts have a launch in common, so that does not count for them."""
     of_hosts = all(isinstance(side, HostSide) for side in sides)
-    if any(not of_hosts or pair.first not in LAUNCH for pair in pairs):
+    if any(not of_hosts or not is_of_launch(pair.first) for pair in pairs):
         return []
     reason = f"no field of the {'tiling data' if of_hosts else 'plan'} was compared"
     empty = next((side.name for side in sides if not side.kinds), None)
@@ -137,7 +137,7 @@ def _partly_compared(subject: Agreement) -> list[Notice]:
         return []
     (host,) = subject.hosts
     members = [pair.first if host is subject.sides[0] else pair.second for pair in subject.pairs]
-    if some := [name for name in members if host.is_sometimes_left_out(name)]:
+    if some := [name for name in members if not is_of_launch(name) and host.is_sometimes_left_out(name)]:
         message = f"{host.name} has several structs, so these are compared only where the one that it sends has them"
         return [Notice("partly_compared", f"{message}: {', '.join(some)}")]
     return []

@@ -27,10 +27,11 @@ from ...space import Space
 from ..calls import Call, Tiling
 from ..code import OperatorCode
 from ..conditions import broken_preconditions
+from ..ir.hosting import member_name
 from ..proving.regions import case_of, regions
-from .outcomes import LAUNCH, split_index
+from .outcomes import LAUNCH, is_of_launch, split_index
 from .pairs import FieldMap, Fields, Pair, left_out, paired
-from .sides import FLOAT, NUMBER, PackSide, answer_of
+from .sides import FLOAT, NUMBER, PackSide, answer_of, compared_plan
 from .spaces import SpaceOptions, space_with_pack
 
 
@@ -160,7 +161,7 @@ class _HostExaminer(Examiner):
     def fields_in(self, questions: Sequence[Question]) -> Fields:
         kinds: dict[str, str] = {}
         for tiling in (tiling for tiling in self._run(questions) if tiling.status == "planned"):
-            kinds |= {one.name: FLOAT if one.kind == "float" else NUMBER for one in tiling.layout.fields}
+            kinds |= {member_name(one.name): FLOAT if one.kind == "float" else NUMBER for one in tiling.layout.fields}
             kinds |= dict.fromkeys(tiling.extras, NUMBER)
         planned = any(tiling.status == "planned" for tiling in self._tilings.values())
         return Fields(self.code.folder.given, kinds | dict.fromkeys(LAUNCH * planned, NUMBER), {}, False)
@@ -171,11 +172,11 @@ class _HostExaminer(Examiner):
     def _answer(self, row: Row, tiling: Tiling) -> Answer:
         if tiling.status != "planned":
             return {"rejected": True}
-        plan = {}
+        plan, sent = {}, compared_plan(tiling)
         for pair in self.pairs:
             member, index = split_index(pair.second)
-            if member in tiling.plan or not tiling.fields:
-                value: Any = tiling.plan.get(member, 0)
+            if member in sent or is_of_launch(member) or not tiling.fields:
+                value: Any = sent.get(member, 0)
                 for k in index:
                     value = value[k] if isinstance(value, list) and k < len(value) else None
                 plan[pair.first] = _like(row.plan.get(pair.first), value)

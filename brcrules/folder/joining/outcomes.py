@@ -24,6 +24,11 @@ LAUNCH = ("blockDim", "tilingKey", "workspace")
 Index = tuple[int, ...]  # of an item in an array, and () for a field that is one number
 
 
+def is_of_launch(name: str) -> bool:
+    """Whether a host's field is a part of the launch, and not a member of the tiling data."""
+    return name in LAUNCH or name.startswith("launch.")
+
+
 class FatalCheck(NamedTuple):
     """A check that ends a case if it fails. With `undefined`, the compiled code then goes on with any value at all."""
 
@@ -162,7 +167,7 @@ def outcome_of_host(followed: Followed) -> SideOutcome:
         broken = at_some_turn(demand.broken, run.turns)
         failure = FatalCheck(demand.obligation.hypotheses, demand.holds, broken, demand.place, demand.says, undefined)
         (gaps if demand.topic.claim == GAP else failures).append(failure)
-    members = (where for name, where in run.sent.items() if name not in LAUNCH)
+    members = (where for name, where in run.sent.items() if not is_of_launch(name))
     sends_data = _within(run, T.or_(*dict.fromkeys(members)))
     return SideOutcome((), run.accepts, tuple(failures), tuple(gaps), _arrays(run), sends_data=sends_data)
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ...errors import BrcError, nearest
 from ...symbolic import terms as T
 from ...symbolic.terms import Bool
-from .outcomes import LAUNCH, Index, Item, SideOutcome, split_index
+from .outcomes import Index, Item, SideOutcome, is_of_launch, split_index
 from .sides import OTHER, SideAnswer
 
 STATUS = "status"
@@ -112,7 +112,7 @@ def _as_in_host(pack: SideOutcome, name: str, host: SideOutcome, member: str) ->
     ours, sent = pack.items(name, longest + 1), _anywhere(theirs)
     has_room = (T.implies(item.exists, theirs.get(index, _ABSENT).exists) for index, item in ours.items())
     whole = _anywhere(host.items(split_index(member)[0], 0))
-    compared = T.or_(whole, T.not_(host.sends_data))
+    compared = T.or_(is_of_launch(member), whole, T.not_(host.sends_data))
     return T.or_(sent, T.and_(compared, _anywhere(ours))), T.and_(
         T.implies(whole, T.and_(*has_room)), T.implies(compared, T.and_(*_equal(ours, theirs)))
     )
@@ -149,7 +149,8 @@ def _difference(sides: tuple[Fields, Fields], answers: tuple[SideAnswer, SideAns
     if sides[0].is_pack or sides[1].is_pack:
         host = int(sides[0].is_pack)
         needs_room = split_index(names[host])[0] in answers[host].plan
-        if not needs_room and answers[host].plan.keys() - {*LAUNCH}:
+        sends_data = not all(map(is_of_launch, answers[host].plan))
+        if sends_data and not needs_room and not is_of_launch(names[host]):
             return ""
     for index in sorted(ours.keys() | theirs.keys()):
         if repr(ours.get(index, _zero(theirs))) != repr(theirs.get(index, _zero(ours))):
