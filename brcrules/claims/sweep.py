@@ -162,6 +162,41 @@ def _limit_on(counter: Term, test: Bool, expansion: Expansion) -> Int | None:
     return None if T.depends_on(limit, counter) else limit
 
 
+def restricted(sweep: Sweep, test: Term, holds: bool, expansion: Expansion) -> Sweep:
+    """The runs for which the test holds, or those for which it does not."""
+    part = sweep.changed({test: holds}, sweep.counts)
+    part = replace(part, guard=(*part.guard, *T.conjuncts(test if holds else T.not_(test))))
+    while (simpler := next(_from_zero(part, expansion), None)) is not None:
+        part = simpler
+    return part
+
+
+def _from_zero(sweep: Sweep, expansion: Expansion) -> Iterator[Sweep]:
+    """The same runs without a counter that has one value, or with one counted from the least that its guard allows."""
+    for counter, count in sweep.counts.items():
+        others = {other: bound for other, bound in sweep.counts.items() if other is not counter}
+        if count == 1:
+            yield sweep.changed({counter: 0}, others)
+        for test in sweep.guard:
+            rest = tuple(other for other in sweep.guard if other is not test)
+            if (value := _value_of(counter, test)) is not None:
+                taken = replace(sweep, guard=(*rest, T.le(0, value), T.lt(value, count)))
+                yield taken.changed({counter: value}, others)
+            denial = T.not_(test)
+            least = 1 if _value_of(counter, denial) == 0 else _limit_on(counter, denial, expansion)
+            if least is not None and not T.is_local(least):
+                least = T.maximum(least, 0)
+                counts = {**sweep.counts, counter: expansion.normal(T.sub(count, least))}
+                yield replace(sweep, guard=rest).changed({counter: T.add(counter, least)}, counts)
+
+
+def _value_of(counter: Term, test: Bool) -> Int | None:
+    """`n`, if the test says just that the counter is that, and no counter changes it."""
+    if not isinstance(test, Term) or test.op != "eq":
+        return None
+    return next((b for a, b in (test.args, test.args[::-1]) if a is counter and not T.is_local(b)), None)
+
+
 def factors_of(x: Int) -> Counter[Int]:
     return Counter(T.factors(x))
 

@@ -42,6 +42,7 @@ def written_once(run: AnyStep, where: Bool, output: Tensor) -> Tree:
     plain = [(premises, one) for premises, one in sweeps[:1] if len(one.counts) == 2]
     usual = [search.after(premises, search.in_usual_order(one, total)) for premises, one in plain]
     others = [search.after(premises, Later(partial(search.covers, one, total, False))) for premises, one in sweeps]
+    others += [search.after(premises, Later(partial(search.in_parts, one, total))) for premises, one in sweeps]
     return AnyOf([*usual, *others, *([] if where is True else [never._replace(effort=Effort.FAIR)])])
 
 
@@ -192,6 +193,28 @@ class _Search:
         directly = Later(partial(self._ascending, plain, total, exactly))
         return AnyOf([*options, directly] if division else [directly, *options])
 
+    def in_parts(self, sweep: Sweep, total: Int, changes: int = 0) -> Tree:
+        """As `covers`, where some runs cover all below a border and the others the rest: a main loop and a tail."""
+        options = []
+        for test in _forks(sweep) if changes < _MOST_CHANGES else ():
+            parts = [S.restricted(sweep, test, holds, self.expansion) for holds in (True, False)]
+            options += [Later(partial(self._one_then_other, a, b, total, changes + 1)) for a, b in (parts, parts[::-1])]
+        return AnyOf(options)
+
+    def _one_then_other(self, low: Sweep, high: Sweep, total: Int, changes: int) -> Tree:
+        border = self.expansion.normal(substitution(dict.fromkeys(high.counts, 0))(high.start))
+        if T.is_local(border):
+            return AnyOf([])
+        high, rest = replace(high, start=T.sub(high.start, border)), T.sub(total, border)
+        has_low, has_high, is_above = T.le(1, border), T.le(1, rest), T.le(0, self.expansion.normal(high.start))
+        below, above = (_Search(self.run, (*self.launched, has), self.place) for has in (has_low, has_high))
+        premises = [
+            Premise("a part with no elements stores nothing", [*low.exists, T.le(1, low.length)], has_low),
+            Premise("no store of the later part starts too early", [*high.exists, T.le(1, high.length)], is_above),
+        ]
+        upper = [Later(partial(above.covers, high, rest, False)), Later(partial(above.in_parts, high, rest, changes))]
+        return self.after(premises, Later(partial(below.covers, low, border, True)), AnyOf(upper))
+
     def _factored(self, start: Term) -> Int | None:
         """`a * tile + b * tile` as `(a + b) * tile`, in which the number of the tile can be seen."""
         poly = self.expansion.poly(start)
@@ -276,6 +299,14 @@ def _division_of_a_counter(sweep: Sweep) -> tuple[Term, Int] | None:
     divisions = [term.args for term in T.walk([sweep.start]) if term.op in ("div", "mod")]
     usable = [(a, b) for a, b in divisions if a in sweep.counts and not T.depends_on(b, a) and b != 1]
     return min(usable, key=lambda pair: S.factors_of(pair[1]).total(), default=None)
+
+
+def _forks(sweep: Sweep) -> list[Term]:
+    """Conditions that may part the runs: which store of a step it is, and what the start chooses by."""
+    stores = [T.eq(c, 0) for c, count in sweep.counts.items() if c not in (CORE, STEP) and isinstance(count, int)]
+    choices = [term.args[0] for term in T.walk([sweep.start]) if term.op == "ite"][::-1]
+    tests = (test for test in dict.fromkeys((*stores, *choices)) if isinstance(test, Term) and T.is_local(test))
+    return list(islice(tests, _MOST_GUESSES))
 
 
 def _indices(sweep: Sweep) -> list[Term]:
