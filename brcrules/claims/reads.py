@@ -2,7 +2,7 @@
 
 The elements of a tile are followed backwards from the store, through whichever move last wrote each place, until
 they are offsets in the inputs. A place that this step does not write must hold what an earlier step needed, and
-that step is right by induction; or else what the first step left there.
+that step is right by induction; or else what the first step left there, or what the step before loaded ahead.
 """
 
 from __future__ import annotations
@@ -53,8 +53,8 @@ class _Follower:
     A value that several instructions read is followed once, or a long computation would take exponential time.
     """
 
-    def __init__(self, run: AnyStep, at: int, sight: Sight, in_first_step: bool = False) -> None:
-        self.run, self.at, self.sight, self.in_first_step = run, at, sight, in_first_step
+    def __init__(self, run: AnyStep, at: int, sight: Sight, looks_back: bool = False) -> None:
+        self.run, self.at, self.sight, self.looks_back = run, at, sight, looks_back
         self._last_written, self._seems_from = cache(self._find_last_written), cache(self._guess_inputs)
 
     def _needs(self, what: str, guard: Guard, claim: Bool, at: int, effort: Effort = Effort.ALL) -> Obligation:
@@ -104,7 +104,8 @@ class _Follower:
             always = partial(self._needs, f"each step writes `{place.name}` before it is read", guard, False, reader)
             kept = Later(partial(self._kept, guard, trail, origin, reader, read))
             loaded_once = Later(partial(self._left_by_the_first_step, guard, trail, origin, reader))
-            return always() if self.in_first_step else AnyOf([always(Effort.GLANCE), loaded_once, kept, always()])
+            ahead = Later(partial(self._loaded_ahead, guard, trail, origin, reader))
+            return always() if self.looks_back else AnyOf([always(Effort.GLANCE), loaded_once, kept, always(), ahead])
         move, when = self.run.moves[at], self.run.instructions[at].when
         runs, here = T.and_(*(test for test in when if test not in guard)), _joined(guard, when)
 
@@ -202,12 +203,29 @@ class _Follower:
             return AnyOf([])
         only_first = f"only the first step writes `{place.name}`"
         is_later = T.and_(T.le(1, STEP), T.eq(place.copies, 1), *run.at(CORE, 0, *run.active))
-        first = _Follower(run.first, self.at, self.sight, in_first_step=True)
+        first = _Follower(run.first, self.at, self.sight, looks_back=True)
         return AllOf(
             [
                 *(self._needs(only_first, run.instructions[at].when, T.eq(STEP, 0), at) for at in writers),
                 self._needs("the first step came before, and used the same copy", guard, is_later, reader),
                 Later(partial(first._last_written, guard, trail, origin, len(run.moves), reader, guard)),
+            ]
+        )
+
+    def _loaded_ahead(self, guard: Guard, trail: Trail, origin: Origin, reader: int) -> Tree:
+        """The step that last used this copy of the slot wrote what this one reads, as a kernel that prefetches does."""
+        run, place = self.run, trail.access.place
+        if not isinstance(place, Slot) or not isinstance(copies := run.simplify(place.copies), int) or copies < 1:
+            return AnyOf([])
+        step = T.sub(STEP, copies)
+        exists = _joined([T.le(copies, STEP)], run.at(CORE, step, *filter(T.is_local, run.active)))
+        moved = run.with_moves_of(step, [test for test in exists if isinstance(test, T.Term)])
+        before = _Follower(moved, self.at, self.sight, looks_back=True)
+        there = _joined(guard, exists)
+        return AllOf(
+            [
+                self._needs("a step came before to load ahead", guard, T.and_(*exists), reader),
+                Later(partial(before._last_written, there, trail, origin, len(run.moves), reader, there)),
             ]
         )
 

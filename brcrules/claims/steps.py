@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from ..engine.knowledge import is_never
 from ..engine.obligations import Effort, Obligation, Setting, Use
 from ..evaluate.region import Region
 from ..evaluate.step import Step, evaluate_step, kernels_of
@@ -34,6 +35,9 @@ class AnyStep:
         self.expansion = Expansion()
         self.instructions = [i for i in step.instructions or () if self.simplify(T.and_(*i.when)) is not False]
         self.moves = [move_of(i, step.kernel.equal_broadcast) for i in self.instructions]
+        if fixed := _fixed(self.launched):  # with its dtype put in, a row's pitch is the value that the pack names
+            fold, put_in = self.naming.fold, substitution(fixed)
+            self.moves = [_rewritten(move, lambda x: fold(put_in(fold(x)))) for move in self.moves]
         self.host, self.empty = region.host, region.empty
         self._boxes: dict[Access, Box | None] = {}
 
@@ -74,14 +78,25 @@ class AnyStep:
     @cached_property
     def first(self) -> AnyStep:
         """With the moves of this core's first step. Its obligations still speak of any step, which may read them."""
-        first, at_zero = copy(self), substitution({STEP: 0})
-        first.instructions = [replace(i, when=tuple(map(at_zero, i.when))) for i in self.instructions]
-        first.moves = [_rewritten(move, at_zero) for move in self.moves]
-        return first
+        return self.with_moves_of(0)
+
+    def with_moves_of(self, step: Int, exists: Sequence[T.Term] = ()) -> AnyStep:
+        """Those of another step of this core, which are made only where it `exists`."""
+        other, there = copy(self), substitution({STEP: step})
+        other.instructions = [replace(i, when=(*exists, *map(there, i.when))) for i in self.instructions]
+        other.moves = [_rewritten(move, there) for move in self.moves]
+        return other
 
     def at(self, core: Int, step: Int, *terms: Any) -> list[Any]:
         """The terms for another step. They mean something only under a guard that says that this step exists."""
         return list(map(substitution({CORE: core, STEP: step}), map(self.simplify, terms)))
+
+
+def _fixed(conditions: Sequence[Bool]) -> dict[T.Term, Int]:
+    """The unknowns with few values, such as a dtype, of which the conditions leave one."""
+    parts = (part for test in conditions for part in T.conjuncts(test))
+    equations = (part.args for part in parts if isinstance(part, T.Term) and part.op == "eq")
+    return {x: value for x, value in equations if x.op == "var" and x.values and isinstance(value, int)}
 
 
 def _rewritten(part: Any, rewrite: Callable[[Any], Any]) -> Any:
@@ -101,7 +116,7 @@ def steps_of(region: Region, setting: Setting) -> Iterator[AnyStep]:
     def where(conditions: Sequence[Bool]) -> Context:
         context = root
         for test in conditions:
-            context = context.assuming(setting.naming.fold(test))
+            context = context.assuming(not is_never(test) and setting.naming.fold(test))
         return context
 
     for kernel in kernels_of(host):

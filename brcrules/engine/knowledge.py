@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from ..symbolic import terms as T
 from ..symbolic.cases import Context, options_of
 from ..symbolic.naming import subject_of, without_not
-from ..symbolic.terms import Bool, Term
+from ..symbolic.terms import Bool, Int, Term
 from .encode import Encoder
 from .intervals import Intervals
 from .obligations import Setting
@@ -83,6 +83,8 @@ class Knowledge:
             parts = {part for test in hypotheses for part in T.conjuncts(test)} if self._excluded else set()
             if lemma := next((lemma for conditions, lemma in self._excluded if conditions <= parts), None):
                 rest, support = [False], frozenset([lemma])
+            if any(map(is_never, hypotheses)):
+                rest, support = [False], NOTHING
             self._premises[hypotheses] = self.within(context, rest, support)
         return self._premises[hypotheses]
 
@@ -129,7 +131,7 @@ class Knowledge:
                 return [self.within(case, premises.given, premises.support | more) for case, more in cases]
         return []
 
-    def reached(self, context: Context, roots: Sequence[Bool]) -> set[Term]:
+    def reached(self, context: Context, roots: Sequence[Bool | Int]) -> set[Term]:
         """Every term under the roots, and under the definitions of the named values among them."""
         definitions, seen = self.naming.definitions, set()
         waiting = [root for root in roots if type(root) is Term]
@@ -140,6 +142,11 @@ class Knowledge:
                 operands = (context.simplify(definitions[term]),) if term in definitions else term.args
                 waiting += [operand for operand in operands if type(operand) is Term]
         return seen
+
+
+def is_never(test: Bool) -> bool:
+    """An `or` of nothing, which stands for false in a guard. It has no unknown, so no slice would pick it up."""
+    return isinstance(test, Term) and test.op == "or" and not test.args
 
 
 def _merged(context: Context, equation: Bool) -> Context:
