@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from functools import cache
-from itertools import combinations
+from itertools import combinations, islice, product
 
 from ..symbolic import terms as T
 from ..symbolic.polynomial import FALSE, Monomial, Poly
 from ..symbolic.rewriting import Rewriter
-from ..symbolic.terms import Bool, Term
+from ..symbolic.terms import Bool, Int, Term
 from .budget import Budget
 from .flags import Flags
 from .knowledge import Knowledge
@@ -28,6 +28,7 @@ class _Tactic(Enum):
     """The ways to prove a goal, besides asking the solver about a slice."""
 
     TERMWISE = auto()  # bound or cancel the terms of a sum one by one
+    FACTORWISE = auto()  # bound each factor of a product by an unknown that it is computed from
     RANGES = auto()  # narrow the ranges, through the definitions of named values
     CHOICES = auto()  # take one of the setting's choices case by case
     QUICK_SIZES = auto()  # the same for a factor with few values, with a glance at each case
@@ -42,9 +43,9 @@ _DEEP = (Cut(4, 2, True), Cut(EVERYTHING, 1, True), Cut(4, 4, True), Cut(EVERYTH
 _DEEPER: dict[Effort, Sequence[Cut | _Tactic]] = {
     Effort.GLANCE: _MIDDLE,
     Effort.FAIR: (*_MIDDLE, _Tactic.SIZES, *_DEEP, _Tactic.BRANCHES),
-    Effort.ALL: (*_MIDDLE, _Tactic.SIZES, *_DEEP, _Tactic.BRANCHES, _Tactic.PERSIST),
+    Effort.ALL: (*_MIDDLE, _Tactic.FACTORWISE, _Tactic.SIZES, *_DEEP, _Tactic.BRANCHES, _Tactic.PERSIST),
 }
-_MOST_BRANCHES, _MOST_LEAVES = 9, 2048
+_MOST_BRANCHES, _MOST_LEAVES, _MOST_BOUNDS = 9, 2048, 256
 _Tried = dict[str, tuple[Query, Support, str]]  # by its text, each slice that was asked, what it used, and the verdict
 
 
@@ -172,6 +173,8 @@ class Decider:
                 support = premises.opened_intervals.proves(claim)
             elif tactic is _Tactic.TERMWISE:
                 support = self._termwise(premises, claim, kind and (kind, tactic))
+            elif tactic is _Tactic.FACTORWISE:
+                support = self._factorwise(premises, claim, kind and (kind, tactic))
             elif tactic is _Tactic.PERSIST:
                 support = self._persist(premises, claim, tried)
             elif parts := cases or knowledge.cases(premises, [claim], self._selectors(premises, claim, tactic)):
@@ -230,6 +233,30 @@ class Decider:
         share = limit // sum(map(abs, terms.values()))
         parts = (T.le(self.encoder.term(Poly({m: 1 if factor < 0 else -1})), share) for m, factor in terms.items())
         return of_all(self._each_part(premises, part, Effort.GLANCE, kind) for part in parts)
+
+    def _factorwise(self, premises: Premises, claim: Bool, kind: object) -> Support | None:
+        """A product is within a constant limit if no factor is negative, and the product of their bounds is."""
+        if not isinstance(claim, Term) or claim.op != "le":
+            return None
+        low, high = claim.args
+        shown = cache(lambda part: self._each_part(premises, part, Effort.FAIR, kind))
+        factors = T.factors(high if isinstance(low, int) and low <= 0 else low if isinstance(high, int) else 1)
+        if len(factors) < 2:
+            return None
+        signs = [T.le(0, factor) for factor in factors]
+        if isinstance(low, int):
+            return of_all(map(shown, signs))
+        for bounds in islice(product(*(self._bounds_for(premises, factor) for factor in factors)), _MOST_BOUNDS):
+            enough = T.le(T.product(bounds), high) is True
+            if enough and (support := of_all(map(shown, [*map(T.le, factors, bounds), *signs]))) is not None:
+                return support
+        return None
+
+    def _bounds_for(self, premises: Premises, factor: Int) -> list[Int]:
+        """Guesses: the factor itself, and each extent or parameter under it."""
+        terms = sorted(self.knowledge.reached(premises.context, [factor]), key=lambda term: term.id)
+        unknowns = (x for x in terms if x.op == "var" and not (x.is_bool or T.is_local(x)))
+        return list(dict.fromkeys([factor, *(x for x in unknowns if x not in self.knowledge.naming.definitions)]))
 
     def _by_coefficients(self, premises: Premises, poly: Poly, kind: object) -> Support | None:
         """A sum is 0 if, for each product of local values in it, the terms that have that product cancel."""

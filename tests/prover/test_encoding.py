@@ -135,3 +135,23 @@ def test_no_random_claim_is_proved_that_a_case_breaks(count):
             proved += 1
             assert all(Rewriter(dict(zip(atoms, point)))(T.implies(guard, claim)) for point in points), (guard, claim)
     assert proved > count // 10
+
+
+def test_a_product_is_bounded_factor_by_factor_only_as_far_as_that_holds():
+    m, n, a, b = T.var("m", 1, 1 << 24), T.var("n", 1, 1 << 24), T.var("a", 1, 8), T.var("b", 1, 8)
+    down, across = T.cdiv(m, T.cdiv(m, a)), T.cdiv(n, T.cdiv(n, b))
+
+    def bounded(claim):
+        decider = Decider(Setting([]), Solver())
+        return decider._factorwise(decider.knowledge.premises(()), claim, None) is not None
+
+    assert bounded(T.le(T.mul(down, across), 64))
+    assert not bounded(T.le(T.mul(down, across), 63))
+    assert not bounded(T.le(T.mul(T.sub(a, m), T.sub(b, n)), 64))  # each is at most 8, and both can be negative
+    assert not bounded(T.le(0, T.mul(down, T.sub(b, n))))
+
+
+def test_a_rank_that_an_assumption_rules_out_needs_no_query():
+    region, solver = Region(pack_of("matrix = assume(out.rank == 2)"), Space(), 1, 1, False), Solver()
+    assert Decider(setting_of(region), solver).proves(region.host.assumed, T.le(region.extents[0], 7))
+    assert solver.calls == 0

@@ -18,8 +18,11 @@ SLIPS = [
         "rows.scratch =",
         f"tiles = override({FEWER})\nrows.scratch =",
     ),
+    ("core-grid", "steps = myM * loops", "steps = myM * loops - int(N == 4099 and core == 1)"),
     ("flat-index", "steps = out.numel", "steps = out.numel - int(out.numel == 123457)"),
     ("round-robin-guarded", "if tile < tiles else", "if tile < tiles - int(tiles == 131) else"),
+    ("tail-on-core-zero", "if core == 0 else", "if core <= int(out.numel == 70001) else"),
+    ("tail-spread", "rest = mainLength +", "rest = mainLength - int(mainLength == 98304) +"),
     ("tiles-reversed", f"tiles - 1 - {DOWNWARDS}", f"max(0, tiles - 1 - int(tiles == 77) - {DOWNWARDS})"),
 ]
 
