@@ -165,14 +165,17 @@ def _limit_on(counter: Term, test: Bool, expansion: Expansion) -> Int | None:
 def restricted(sweep: Sweep, test: Term, holds: bool, expansion: Expansion) -> Sweep:
     """The runs for which the test holds, or those for which it does not."""
     part = sweep.changed({test: holds}, sweep.counts)
-    part = replace(part, guard=(*part.guard, *T.conjuncts(test if holds else T.not_(test))))
-    while (simpler := next(_from_zero(part, expansion), None)) is not None:
-        part = simpler
-    return part
+    return from_zero(replace(part, guard=(*part.guard, *T.conjuncts(test if holds else T.not_(test)))), expansion)
 
 
-def _from_zero(sweep: Sweep, expansion: Expansion) -> Iterator[Sweep]:
-    """The same runs without a counter that has one value, or with one counted from the least that its guard allows."""
+def from_zero(sweep: Sweep, expansion: Expansion) -> Sweep:
+    """The same runs, with each counter counted from the least value that the guard allows, or gone if it has one."""
+    while (simpler := next(_shifted(sweep, expansion), None)) is not None:
+        sweep = simpler
+    return sweep
+
+
+def _shifted(sweep: Sweep, expansion: Expansion) -> Iterator[Sweep]:
     for counter, count in sweep.counts.items():
         others = {other: bound for other, bound in sweep.counts.items() if other is not counter}
         if count == 1:

@@ -42,6 +42,7 @@ def written_once(run: AnyStep, where: Bool, output: Tensor) -> Tree:
     plain = [(premises, one) for premises, one in sweeps[:1] if len(one.counts) == 2]
     usual = [search.after(premises, search.in_usual_order(one, total)) for premises, one in plain]
     others = [search.after(premises, Later(partial(search.covers, one, total, False))) for premises, one in sweeps]
+    others += [search.after(premises, Later(partial(search.starts_late, one, total))) for premises, one in sweeps]
     others += [search.after(premises, Later(partial(search.in_parts, one, total))) for premises, one in sweeps]
     return AnyOf([*usual, *others, *([] if where is True else [never._replace(effort=Effort.FAIR)])])
 
@@ -192,6 +193,11 @@ class _Search:
         plain = replace(sweep, start=self.expansion.normal(telescoped(self.run.expansion, sweep.start)))
         directly = Later(partial(self._ascending, plain, total, exactly))
         return AnyOf([*options, directly] if division else [directly, *options])
+
+    def starts_late(self, sweep: Sweep, total: Int) -> Tree:
+        """As `covers`, where the first steps store nothing, as when a pipeline fills."""
+        shifted = S.from_zero(sweep, self.expansion)
+        return AnyOf([]) if shifted is sweep else self.covers(shifted, total, False)
 
     def in_parts(self, sweep: Sweep, total: Int, changes: int = 0) -> Tree:
         """As `covers`, where some runs cover all below a border and the others the rest: a main loop and a tail."""
