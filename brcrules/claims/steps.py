@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from ..engine.knowledge import is_never
 from ..engine.obligations import Effort, Obligation, Setting, Use
 from ..evaluate.region import Region
 from ..evaluate.step import Step, evaluate_step, kernels_of
@@ -116,7 +115,7 @@ def steps_of(region: Region, setting: Setting) -> Iterator[AnyStep]:
     def where(conditions: Sequence[Bool]) -> Context:
         context = root
         for test in conditions:
-            context = context.assuming(not is_never(test) and setting.naming.fold(test))
+            context = context.assuming(test is not T.NEVER and setting.naming.fold(test))
         return context
 
     for kernel in kernels_of(host):

@@ -83,7 +83,7 @@ class Knowledge:
             parts = {part for test in hypotheses for part in T.conjuncts(test)} if self._excluded else set()
             if lemma := next((lemma for conditions, lemma in self._excluded if conditions <= parts), None):
                 rest, support = [False], frozenset([lemma])
-            if any(map(is_never, hypotheses)):
+            if T.NEVER in hypotheses:  # it has no unknown, so no slice would pick it up
                 rest, support = [False], NOTHING
             self._premises[hypotheses] = self.within(context, rest, support)
         return self._premises[hypotheses]
@@ -142,11 +142,6 @@ class Knowledge:
                 operands = (context.simplify(definitions[term]),) if term in definitions else term.args
                 waiting += [operand for operand in operands if type(operand) is Term]
         return seen
-
-
-def is_never(test: Bool) -> bool:
-    """An `or` of nothing, which stands for false in a guard. It has no unknown, so no slice would pick it up."""
-    return isinstance(test, Term) and test.op == "or" and not test.args
 
 
 def _merged(context: Context, equation: Bool) -> Context:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 
 from ..symbolic import terms as T
 from ..symbolic.terms import Bool, Term
@@ -28,9 +29,9 @@ def propagated(tests: Sequence[Term]) -> list[Term] | None:
                 return None
             if len(left) == 1:
                 known[subject] = left[0]
-                plain = [test for test in plain if test not in about or _reduced(test, known) is not True]
+                plain = [test for test in plain if test not in about or _reduced(test, known, {}) is not True]
                 plain.append(T.condition("eq", subject, left[0]))
-        parts = [part for test in compound for part in T.conjuncts(_reduced(test, known))]
+        parts = _parts(compound, known)
         if any(part is False for part in parts):
             return None
         simpler = list(dict.fromkeys([*plain, *(part for part in parts if isinstance(part, Term))]))
@@ -41,31 +42,36 @@ def propagated(tests: Sequence[Term]) -> list[Term] | None:
 
 
 def _may_hold(tests: Sequence[Term], known: dict[Term, int]) -> bool:
-    parts = [part for test in tests for part in T.conjuncts(_reduced(test, known))]
+    parts = _parts(tests, known)
     return not any(part is False or T.not_(part) in parts for part in parts)
+
+
+def _parts(tests: Sequence[Term], known: dict[Term, int]) -> list[Bool]:
+    done: dict[Term, Bool] = {}
+    return [part for test in tests for part in T.conjuncts(_reduced(test, known, done))]
 
 
 def _is_compound(test: Term) -> bool:
     return (test.args[0] if test.op == "not" else test).op in _JOINS
 
 
-def _subjects(test: Term) -> Iterator[Term]:
+@lru_cache(maxsize=4096)
+def _subjects(test: Term) -> tuple[Term, ...]:
     """The terms with few values that the test compares with a constant."""
     if test.op in _JOINS:
-        for part in test.args:
-            yield from _subjects(part)
-    elif test.op == "eq" and not isinstance(test.args[1], Term) and test.args[0].values:
-        yield test.args[0]
+        return tuple(dict.fromkeys(subject for part in test.args for subject in _subjects(part)))
+    return test.args[:1] if test.op == "eq" and not isinstance(test.args[1], Term) and test.args[0].values else ()
 
 
-def _reduced(test: Term, known: dict[Term, int]) -> Bool:
-    """It looks no further down than the comparisons."""
+def _reduced(test: Term, known: dict[Term, int], done: dict[Term, Bool]) -> Bool:
+    """It looks no further down than the comparisons. Conditions share their parts, so `done` remembers them."""
     if test.op == "eq" and test.args[0] in known and not isinstance(test.args[1], Term):
         return bool(known[test.args[0]] == test.args[1])
     if test in known:
         return bool(known[test])
-    if test.op in _JOINS:
-        parts = tuple(_reduced(part, known) for part in test.args)
-        result: Bool = test if parts == test.args else T.BUILD[test.op](*parts)
-        return result
-    return test
+    if test.op not in _JOINS:
+        return test
+    if test not in done:
+        parts = tuple([_reduced(part, known, done) for part in test.args])
+        done[test] = test if parts == test.args else T.BUILD[test.op](*parts)
+    return done[test]

@@ -183,7 +183,7 @@ class Evaluation(Interpreter):
         (self.assumptions if node.kind == "assume" else self.invariants).append(claim)
         if node.kind == "assume":
             kept = T.not_(claim.broken)
-            self.assumed += _terms(_FALSE if kept is False else kept)
+            self.assumed += _terms(T.NEVER if kept is False else kept)
 
     @property
     def errors(self) -> list[Claim]:
@@ -204,10 +204,6 @@ class Evaluation(Interpreter):
             return None
         finally:
             self.checks = kept
-
-
-# An assumption that fails for certain still has to be a term, to stand in a guard.
-_FALSE = T.condition("or")
 
 
 def _named(slots: Value, name: str) -> Value:

@@ -106,6 +106,9 @@ def condition(op: str, *args: Any) -> Term:
     return term
 
 
+NEVER = condition("or")  # false, for a guard, which holds only terms
+
+
 def var(name: str, lo: int, hi: int, axis: int | None = None) -> Int:
     """An unknown integer. With `axis`, it is that output extent, and `hi` also bounds the product of them all."""
     if lo == hi:
