@@ -55,6 +55,7 @@ class Fault:
     details: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
 
+LAUNCH = ("blockDim", "tilingKey", "workspace")
 LOCAL_MEMORY = "launch.localMemory"  # in the plan of a host that sets it
 
 
@@ -89,9 +90,14 @@ class Tiling:
 
     @property
     def plan(self) -> dict[str, Any]:
-        """The fields, and the launch. Where the struct has a field of the same name, the launch's value wins."""
-        launch = {"blockDim": self.block_dim, "tilingKey": self.key, "workspace": self.workspace}
-        return {**self.fields, **self.extras, **launch}
+        """The members of the tiling data, and the launch."""
+        members = {member_name(name): value for name, value in self.fields.items()}
+        return {**members, **self.extras, **dict(zip(LAUNCH, (self.block_dim, self.key, self.workspace)))}
+
+
+def member_name(name: str) -> str:
+    """What a plan calls a member of the tiling data, which may have a name that the launch has too."""
+    return f"tiling.{name}" if name in LAUNCH else name
 
 
 def further_workspace(k: int) -> str:

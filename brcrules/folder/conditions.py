@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 from ..case import Case
 from ..chips import CORES, UB
@@ -18,9 +18,11 @@ from ..dtypes import SIZES
 from ..errors import BrcError
 from ..evaluate.row import Row, plan
 from ..language.pack import Pack, load
-from .calls import Call, Fault, Tiling
+from .calls import LAUNCH, Call, Fault, Tiling
 from .code import OperatorCode
 from .toolchain import generated
+
+_Number = TypeVar("_Number")  # an integer, or a term
 
 HOLDS = "holds_"  # the name of the one invariant of a condition's pack
 _BARE = re.compile(r"(?<![\w.])[A-Za-z_]\w*")  # a name that is not a member of something
@@ -115,6 +117,13 @@ def call_values(code: OperatorCode, call: Call) -> dict[str, int]:
     return {**values, CORES: call.platform.cores, UB: call.platform.ub}
 
 
+def plan_values(plan: Mapping[str, _Number]) -> dict[str, _Number]:
+    """The plan's integers as a condition names them. A member with a name of the launch is `tiling.NAME`."""
+    hidden = {_first_word(name.removeprefix("tiling.")) for name in plan if name.startswith("tiling.")}
+    values = {f"tiling.{name.removeprefix('tiling.')}": value for name, value in plan.items() if name not in hidden}
+    return values | {name: plan[name] for name in LAUNCH}
+
+
 def broken_preconditions(code: OperatorCode, call: Call) -> tuple[str, ...]:
     settings = code.folder.settings
     values = call_values(code, call) if settings.preconditions else {}
@@ -127,7 +136,8 @@ def speaks_of(code: OperatorCode, call: Call, text: str, plan: Iterable[str]) ->
     members = {_first_word(one.name) for one in code.host(call.platform.chip).layouts.members}
     bound = _BARE.findall(" ".join(re.findall(r"(?s)\bfor\b(.*?)\bin\b", text)))  # by a comprehension, so no members
     bare = set(_BARE.findall(text)) - {*_GIVEN, *bound} - set(map(_first_word, call_values(code, call)))
-    return members.intersection([*bare, *re.findall(r"\btiling\.(\w+)", text)]) <= set(map(_first_word, plan))
+    named = members.intersection([*bare.difference(LAUNCH), *re.findall(r"\btiling\.(\w+)", text)])
+    return named <= {_first_word(name.removeprefix("tiling.")) for name in plan if name not in LAUNCH}
 
 
 def _first_word(name: str) -> str:
@@ -139,8 +149,9 @@ def broken_invariants(code: OperatorCode, tiling: Tiling) -> tuple[Fault, ...]:
     if not settings.invariants or tiling.status != "planned":
         return ()
     values = call_values(code, tiling.call)
-    for name, value in tiling.plan.items():
-        values |= flattened(f"tiling.{name}", value)
+    values |= plan_values(
+        {path: x for name, value in tiling.plan.items() for path, x in flattened(name, value).items()}
+    )
     faults = []
     for name, text in settings.invariants.items():
         if not speaks_of(code, tiling.call, text, tiling.plan):

@@ -30,8 +30,14 @@ class TilingField:
     size: int  # of one number
     kind: str  # int, uint, float or bool
     extents: tuple[int, ...] = ()
+    bits: tuple[int, ...] = ()  # of a bit field: where it starts in the bytes that hold it, and how wide it is
 
     def read(self, data: bytes) -> Any:
+        if self.bits:
+            first, count = self.bits
+            whole = int.from_bytes(data[self.offset : self.offset + self.size], "little")
+            half = (self.kind == "int") << count - 1
+            return ((whole >> first) + half) % (1 << count) - half
         numbers: Any = struct.unpack_from(
             f"<{math.prod(self.extents)}{_CODES[self.kind][self.size]}", data, self.offset
         )
@@ -77,9 +83,8 @@ def read_layouts(program: Path) -> Layouts:
         path.write_text(json.dumps(_DebugInfo(dump.decode(errors="replace")).summary()))
 
     def layout(name: str, size: int, fields: list[Any]) -> TilingLayout:
-        return TilingLayout(
-            name, size, tuple(TilingField(a, b, c, d, tuple(extents)) for a, b, c, d, extents in fields)
-        )
+        members = (TilingField(a, b, c, d, tuple(extents), tuple(bits)) for a, b, c, d, extents, *bits in fields)
+        return TilingLayout(name, size, tuple(members))
 
     noted, others, structs = json.loads(stored([program, content_hash([__file__])], ".json", write).read_text())
     return Layouts({int(at): layout(*one) for at, one in noted.items()}, [layout(*one) for one in others], structs)
@@ -135,7 +140,7 @@ class _DebugInfo:
 
     def _members(self, record: _Entry) -> list[_Entry]:
         members = (child for child in record.children if child.tag in ("member", "inheritance"))
-        return [one for one in members if "DW_AT_declaration" not in one.text and "DW_AT_bit_size" not in one.text]
+        return [one for one in members if "DW_AT_declaration" not in one.text]
 
     def _element(self, member: _Entry) -> tuple[_Entry, list[int]]:
         """A member's type and no extents, or for an array the type of its elements and its extents."""
@@ -158,7 +163,12 @@ class _DebugInfo:
             name, offset = prefix + member.get("name"), start + member.number("data_member_location")
             kind, extents = self._element(member)
             size = kind.number("byte_size")
-            if kind.tag not in _RECORDS:
+            if count := member.number("bit_size"):
+                # DWARF counts from the start of the struct, or in its older form from the top of a number.
+                old = 8 * (offset - start + member.number("byte_size")) - member.number("bit_offset") - count
+                byte, first = divmod(member.number("data_bit_offset", old), 8)
+                yield [name, start + byte, (first + count + 7) // 8, self._kind(kind), [], first, count]
+            elif kind.tag not in _RECORDS:
                 if size in _CODES["uint"] and all(extents):
                     yield [name, offset, size, self._kind(kind), extents]
             elif extents:

@@ -25,6 +25,13 @@ struct Tiled {
     uint32_t blockDim;
 };
 
+struct Flags {
+    uint8_t whole;
+    uint32_t low : 3;
+    uint32_t wide : 13;
+    int32_t sign : 4;
+};
+
 template <int count, typename Item>
 struct Items {
     Item items[count];
@@ -52,6 +59,9 @@ static ge::graphStatus Tile(gert::TilingContext* context)
         case 9:
             if (n > 5) context->GetTilingData<Items<2, uint32_t>>()->items[1] = 2;
             if (n <= 5) context->GetTilingData<Items<1, int64_t>>()->items[0] = -9;
+            break;
+        case 10:
+            *context->GetTilingData<Flags>() = {1, 5, uint32_t(n < 5000 ? n : 5000), n == 7654321 ? 7 : -3};
             break;
         default:
             if (shape.GetDimNum() == 2 && n > 1000) {
@@ -138,7 +148,14 @@ def test_a_member_that_is_not_sent_is_0(folder):
 
 
 def test_the_launch_does_not_stand_in_for_a_member_of_its_name(folder):
-    assert failing(folder, 8, invariants={"told": "tiling.blockDim == blockDim"}).keys() == {"told"}
+    found = failing(folder, 8, invariants={"told": "tiling.blockDim <= blockDim", "one": "blockDim == 1"})
+    assert {name: one.counterexample.shapes for name, one in found.items()} == {"told": ((7654321,),)}
+
+
+def test_bit_fields_are_part_of_the_plan(folder):
+    stated = {"low": "low == 5", "wide": "wide == min(out.numel, 5000)", "sign": "sign == -3"}
+    found = failing(folder, 10, invariants=stated)
+    assert {name: one.counterexample.shapes for name, one in found.items()} == {"sign": ((7654321,),)}
 
 
 def test_structs_of_one_name_and_size_are_told_apart(folder):

@@ -16,13 +16,13 @@ from ...chips import CORES, UB
 from ...engine.solver import Solver
 from ...errors import BrcError
 from ...symbolic import terms as T
-from ...symbolic.terms import Int
-from ..calls import LOCAL_MEMORY, further_workspace
+from ...symbolic.terms import Int, Term
+from ..calls import LOCAL_MEMORY, further_workspace, member_name
 from ..child import run_child
 from ..definition import DTYPE_CODES, Combination
 from ..diagnostics import CompileError
 from ..host import PACKED, Host, value_bytes
-from ..layout import TilingLayout
+from ..layout import TilingField, TilingLayout
 from ..toolchain import tool
 from . import floats, integers, memory
 from .advice import Advice, Questions
@@ -41,11 +41,6 @@ from .values import Either, Missing, NeedsFork, NotModelled, Partial, PathEnds, 
 
 _LAUNCH = {"blockDim": ("brc_block_dim", 4), "tilingKey": ("brc_tiling_key", 8), "workspace": ("brc_workspace", 8)}
 _MOST_VALUES = 4096  # of an input whose values the host reads, as in the native run
-
-
-def member_name(name: str) -> str:
-    """What a comparison calls a member of the tiling data, which may have a name that the launch has too."""
-    return f"tiling.{name}" if name in _LAUNCH else name
 
 
 class _Bits(NamedTuple):
@@ -296,9 +291,14 @@ class SymbolicHost:
         if not s.shows(T.le(layout.size, size)):  # what lies past the data size is not sent, and reads as 0
             sent = s.constant(T.minimum(size, layout.size), "a size of the tiling data")
             memory.fill(s, (key, start + sent), 0, layout.size - sent)
-        for field in layout.fields:
+        for field in (field for field in layout.fields if field.bits):
+            yield (
+                member_name(field.name),
+                self._bit_field(s, member_name(field.name), (key, start + field.offset), field),
+            )
+        for field in (field for field in layout.fields if not field.bits):
             for k, index in enumerate(itertools.product(*map(range, field.extents))):
-                name = self._member_name(field.name) + "".join(f"[{position}]" for position in index)
+                name = member_name(field.name) + "".join(f"[{position}]" for position in index)
                 yield name, self._field(s, name, (key, start + field.offset + k * field.size), field.size, field.kind)
         if s.constant(self._number(s, "brc_sets_local_memory"), "a choice to set the local memory"):
             yield LOCAL_MEMORY, self._field(s, LOCAL_MEMORY, self._call(s, "brc_local_memory"), 4, "uint")
@@ -308,8 +308,12 @@ class SymbolicHost:
         for name, (function, width) in _LAUNCH.items():
             yield name, self._field(s, name, self._call(s, function), width, "uint")
 
-    def _member_name(self, name: str) -> str:
-        return name
+    def _bit_field(self, s: State, name: str, pointer: tuple[Any, int], field: TilingField) -> Int:
+        (key, start), (first, count) = pointer, field.bits
+        parts = [self._field(s, name, (key, start + k), 1, "uint") for k in range(field.size)]
+        whole = T.total(T.mul(part, 1 << 8 * k) for k, part in enumerate(parts) if isinstance(part, (int, Term)))
+        half = (field.kind == "int") << count - 1
+        return T.sub(T.mod(T.add(T.div(whole, 1 << first), half), 1 << count), half)
 
     def _field(self, s: State, name: str, pointer: tuple[Any, int], size: int, kind: str) -> Int | _Bits | None:
         cell = (s.memory.get(pointer[0]) or s.initial(pointer[0])).cells.get(pointer[1])
@@ -339,9 +343,6 @@ class ComparedHost(SymbolicHost):
     asked about one run's own shapes. A number that was never set may be read, if nothing comes to depend on it.
     Where either short cut leaves something open, the run is made again without them.
     """
-
-    def _member_name(self, name: str) -> str:
-        return member_name(name)
 
     def run(
         self, inputs: Inputs, attributes: Mapping[str, Any] | None = None, seconds: float = 60, segments: int = 0

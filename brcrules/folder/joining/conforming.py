@@ -24,14 +24,13 @@ from ...formats import read_cases
 from ...language.pack import Pack
 from ...language.source import PackError
 from ...space import Space
-from ..calls import Call, Tiling
+from ..calls import LAUNCH, Call, Tiling, member_name
 from ..code import OperatorCode
 from ..conditions import broken_preconditions
-from ..ir.hosting import member_name
 from ..proving.regions import case_of, regions
-from .outcomes import LAUNCH, is_of_launch, split_index
+from .outcomes import is_of_launch, split_index
 from .pairs import FieldMap, Fields, Pair, left_out, paired
-from .sides import FLOAT, NUMBER, PackSide, answer_of, compared_plan
+from .sides import FLOAT, NUMBER, PackSide, answer_of
 from .spaces import SpaceOptions, space_with_pack
 
 
@@ -172,7 +171,7 @@ class _HostExaminer(Examiner):
     def _answer(self, row: Row, tiling: Tiling) -> Answer:
         if tiling.status != "planned":
             return {"rejected": True}
-        plan, sent = {}, compared_plan(tiling)
+        plan, sent = {}, tiling.plan
         for pair in self.pairs:
             member, index = split_index(pair.second)
             if member in sent or is_of_launch(member) or not tiling.fields:

@@ -15,12 +15,12 @@ from ...language.values import Choice, LongList, Value
 from ...symbolic import terms as T
 from ...symbolic.rewriting import Rewriter
 from ...symbolic.terms import Bool, Int, Term
+from ..calls import LAUNCH
 from ..ir import Inputs, Run
 from ..ir.inputs import bits_of
 from ..proving.claims import GAP, NO_CRASH, at_some_turn
 from ..proving.subject import Followed
 
-LAUNCH = ("blockDim", "tilingKey", "workspace")
 Index = tuple[int, ...]  # of an item in an array, and () for a field that is one number
 
 

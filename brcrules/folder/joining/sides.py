@@ -22,7 +22,6 @@ from ...symbolic.terms import Int
 from ...verdicts.text import command_for
 from ..calls import COMBINATION, Call, Tiling
 from ..ir import Inputs
-from ..ir.hosting import member_name
 from ..proving.regions import HostRegion, case_of
 from ..proving.replay import Disagreement, compare, native
 from ..proving.run import stated_assumptions
@@ -234,17 +233,12 @@ class HostSide:
         return self.code.folder.command("explain", case_of(call)) if call else ""
 
 
-def compared_plan(tiling: Tiling) -> dict[str, Any]:
-    """The plan, with those members too that are hidden in it by the launch's fields of the same names."""
-    return {member_name(name): value for name, value in tiling.fields.items()} | tiling.plan
-
-
 def answer_of(tiling: Tiling) -> SideAnswer:
     for fault in tiling.faults:
         if fault.claim != FITS_CHIP and fault.severity == "fault":
             return SideAnswer("error", reason=f"{fault.where}: {fault.message}")
     if tiling.status == "planned":
-        return SideAnswer("planned", compared_plan(tiling))
+        return SideAnswer("planned", tiling.plan)
     return SideAnswer("rejected" if tiling.status == "rejected" else "excused", reason=tiling.reason)
 
 

@@ -14,7 +14,7 @@ from ...symbolic.rewriting import Rewriter
 from ...symbolic.terms import Bool, Int, Term
 from ..calls import Call
 from ..code import OperatorCode
-from ..conditions import call_values, condition, speaks_of
+from ..conditions import call_values, condition, plan_values, speaks_of
 from ..ir import Inputs, Run
 from .claims import Invariant
 
@@ -34,14 +34,14 @@ def invariants(code: OperatorCode, call: Call, run: Run) -> dict[str, Invariant]
     stated = code.folder.settings.invariants
     if not stated or run.accepts is False:
         return {}
-    values = {**call_values(code, call), **run.inputs.params}
-    values.update({f"tiling.{name}": value for name, value in run.fields.items()})
+    values = {**call_values(code, call), **run.inputs.params, **plan_values(run.fields)}
     found = {}
     for name, text in stated.items():
         if speaks_of(code, call, text, run.fields):
             reads = condition(name, text, tuple(values), code.folder.settings.file).reads.values()
             # Of an array that is longer in one struct than in another, the first item tells where it is sent.
-            members = (what.removeprefix("tiling.") for what in reads if what.startswith("tiling."))
+            paths = (what for what in reads if what.startswith("tiling."))
+            members = (what if what in run.sent else what.removeprefix("tiling.") for what in paths)
             sent = (run.sent[member] for member in members if not re.search(r"\[[1-9]", member))
             holds = _holds(code, name, text, run.inputs, values, on_error=False)
             found[name] = Invariant(T.and_(run.accepts, *sent), holds)

@@ -13,7 +13,6 @@ from ...prover.evidence import Counterexample, Evidence
 from ...prover.run import verdict
 from ...verdicts.results import Result
 from ..calls import Call, Fault, Tiling, refusals
-from ..ir.hosting import member_name
 from .claims import GAP, SAYS
 from .evidence import Inquiry
 from .regions import case_of
@@ -93,12 +92,6 @@ class HostVerdicts:
             lines.append("plan: " + ", ".join(fields[-_MOST_FIELDS:]))
         return Result(claim, "refuted", says, case, one.minimal, "\n".join(lines), seen.where)
 
-    def _hidden_member(self, invariant: str) -> str:
-        """A member of the tiling data that it names, and that a field of the launch hides from it."""
-        members = {one.name for host in self.subject.hosts.values() for one in host.host.layouts.members}
-        named = members.intersection(re.findall(r"\btiling\.(\w+)", invariant))
-        return min((name for name in named if member_name(name) != name), default="")
-
     def _unrefuted(self, claim: str, says: str) -> Result:
         found, unknown = self.found, Result(claim, "unknown", says)
         for topic in sorted(found.failed, key=lambda topic: topic not in found.broken):
@@ -122,9 +115,6 @@ class HostVerdicts:
             place = re.search(r"\(([^()]+:\d+)\)$", refused.reason if refused else "")
             reason = f"vacuous: the host refuses or fails {how}{why}; {advice}"
             return replace(unknown, reason=reason, where=place[1] if place else "")
-        if result.status == "proved" and (hidden := self._hidden_member(says)):
-            reason = f"`tiling.{hidden}` is read as the launch's {hidden}, not as the member; rename the member"
-            return replace(unknown, reason=reason)
         if result.status == "proved":
             return replace(result, queries=tuple(sorted({*result.queries, *map(query_file, self.ranges)})))
         if self.inquiry.solver.timed_out or found.timed_out:
