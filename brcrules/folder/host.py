@@ -200,9 +200,8 @@ def value_bytes(values: Sequence[Any], dtype: str, shape: Sequence[int]) -> byte
         if dtype == "bfloat16":
             return np.resize(np.array(values, "<f4"), count).view("<u2")[1::2].tobytes()
         # NumPy has no floats of a byte or less, so their values are given as bits.
-        return np.resize(
-            np.array(values).astype("uint8" if re.search("float[468](_|$)", dtype) else dtype), count
-        ).tobytes()
+        held_as = "uint8" if re.search("float[468](_|$)", dtype) else dtype
+        return np.resize(np.array(values).astype(held_as), count).tobytes()
     except (TypeError, ValueError):
         raise BrcError(f"the values {values!r:.60} cannot be given to an input of dtype {dtype}") from None
 

@@ -62,10 +62,12 @@ class _Includes:
         self.own, self.given = folder.own_directories(), folder.given_directories()
         self.reached: set[Path] = set()
         self.of_cann: set[str] = set()
+        self.asks_for_scratch = False
 
     def direct(self, source: Path) -> list[Path]:
-        found = []
-        for name in map(os.fsdecode, _INCLUDES.findall(read_source(source))):
+        found, text = [], read_source(source)
+        self.asks_for_scratch |= _ASKS_FOR_SCRATCH.search(text) is not None
+        for name in map(os.fsdecode, _INCLUDES.findall(text)):
             of_cann = _OF_CANN.match(name) is not None and ".." not in name
             directories = [source.parent, *self.own, *([] if name in STUBS else self.given)]
             if path := next((one / name for one in directories if os.path.isfile(one / name)), None):
@@ -109,7 +111,7 @@ def search_flags(folder: Folder, sources: Sequence[Path]) -> list[str]:
     includes.follow(sources)
     flags = [*folder.flags(stub_includes(STUBS)), f"-I{stub_includes(dict.fromkeys(includes.of_cann, ''))}"]
     # Many of CANN's headers lead to these, so they come by use. They take long to compile, and few tilers ask.
-    if any(_ASKS_FOR_SCRATCH.search(read_source(path)) for path in includes.reached):
+    if includes.asks_for_scratch:
         flags += ["-include", str(HEADER.parent / "helpers" / "scratch_sizes.h")]
     return flags
 

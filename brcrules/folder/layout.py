@@ -6,11 +6,13 @@ import json
 import math
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..symbolic import terms as T
+from ..symbolic.terms import Int
 from .child import run_child
 from .toolchain import content_hash, stored, tool
 
@@ -32,12 +34,16 @@ class TilingField:
     extents: tuple[int, ...] = ()
     bits: tuple[int, ...] = ()  # of a bit field: where it starts in the bytes that hold it, and how wide it is
 
+    def from_bytes(self, parts: Iterable[Int]) -> Int:
+        """The value of a bit field, from the bytes that hold it."""
+        first, count = self.bits
+        whole = T.total(T.mul(part, 1 << 8 * k) for k, part in enumerate(parts))
+        half = (self.kind == "int") << count - 1
+        return T.sub(T.mod(T.add(T.div(whole, 1 << first), half), 1 << count), half)
+
     def read(self, data: bytes) -> Any:
         if self.bits:
-            first, count = self.bits
-            whole = int.from_bytes(data[self.offset : self.offset + self.size], "little")
-            half = (self.kind == "int") << count - 1
-            return ((whole >> first) + half) % (1 << count) - half
+            return self.from_bytes(data[self.offset : self.offset + self.size])
         numbers: Any = struct.unpack_from(
             f"<{math.prod(self.extents)}{_CODES[self.kind][self.size]}", data, self.offset
         )

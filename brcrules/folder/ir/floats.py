@@ -24,8 +24,9 @@ _UNSIGNED: dict[int, Any] = {32: np.uint32, 64: np.uint64}
 _OPERATIONS: dict[str, Any] = {"fadd": np.add, "fsub": np.subtract, "fmul": np.multiply, "fdiv": np.divide}
 _OPERATIONS["frem"] = np.fmod
 _RELATIONS: dict[str, Any] = {name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
-_FUNCTIONS = """ceil floor trunc round rint nearbyint fabs copysign fmod fmin fmax sqrt cbrt hypot pow exp exp2 expm1
+_OF_LIBM = """ceil floor trunc round rint nearbyint fabs copysign fmod fmin fmax sqrt cbrt hypot pow exp exp2 expm1
     log log2 log10 log1p sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh erf erfc"""
+_FUNCTIONS = frozenset(_OF_LIBM.split())
 _C_NAMES = {"minnum": "fmin", "maxnum": "fmax"}  # of two of LLVM's intrinsics
 _MOST_ROWS = 100
 _MOST_EXPONENT = 120  # well inside the range of normal floats
@@ -44,7 +45,7 @@ def to_bits(x: float, bits: int) -> int:
 
 
 def from_bits(pattern: int, bits: int) -> float:
-    _narrowed(0, bits)
+    _narrowed(0, bits)  # refuses a width that is not modelled
     return float(_UNSIGNED[bits](pattern % (1 << bits)).view(_FLOAT[bits]))
 
 
@@ -203,12 +204,12 @@ def times_power_of_two(bits: int, s: State, value: Any, exponent: Any) -> Any:
 
 
 def has_function(name: str) -> bool:
-    return name in _FUNCTIONS.split() or name in _C_NAMES
+    return name in _FUNCTIONS or name in _C_NAMES
 
 
 def _in_libm(name: str, bits: int, *operands: float) -> float:
     """The C library gives the same last bit as in the native build, which NumPy does not."""
-    _narrowed(0, bits)
+    _narrowed(0, bits)  # refuses a width that is not modelled
     kind = ctypes.c_float if bits == 32 else ctypes.c_double
     prototype = ctypes.CFUNCTYPE(kind, *[kind] * len(operands))
     return float(prototype((_C_NAMES.get(name, name) + "f" * (bits == 32), _libm()))(*operands))

@@ -16,7 +16,7 @@ from ...chips import CORES, UB
 from ...engine.solver import Solver
 from ...errors import BrcError
 from ...symbolic import terms as T
-from ...symbolic.terms import Int, Term
+from ...symbolic.terms import Int
 from ..calls import LOCAL_MEMORY, further_workspace, member_name
 from ..child import run_child
 from ..definition import DTYPE_CODES, Combination
@@ -291,15 +291,10 @@ class SymbolicHost:
         if not s.shows(T.le(layout.size, size)):  # what lies past the data size is not sent, and reads as 0
             sent = s.constant(T.minimum(size, layout.size), "a size of the tiling data")
             memory.fill(s, (key, start + sent), 0, layout.size - sent)
-        for field in (field for field in layout.fields if field.bits):
-            yield (
-                member_name(field.name),
-                self._bit_field(s, member_name(field.name), (key, start + field.offset), field),
-            )
-        for field in (field for field in layout.fields if not field.bits):
+        for field in layout.fields:
             for k, index in enumerate(itertools.product(*map(range, field.extents))):
                 name = member_name(field.name) + "".join(f"[{position}]" for position in index)
-                yield name, self._field(s, name, (key, start + field.offset + k * field.size), field.size, field.kind)
+                yield name, self._member(s, name, (key, start + field.offset + k * field.size), field)
         if s.constant(self._number(s, "brc_sets_local_memory"), "a choice to set the local memory"):
             yield LOCAL_MEMORY, self._field(s, LOCAL_MEMORY, self._call(s, "brc_local_memory"), 4, "uint")
         key, start = self._call(s, "brc_workspace")
@@ -308,12 +303,11 @@ class SymbolicHost:
         for name, (function, width) in _LAUNCH.items():
             yield name, self._field(s, name, self._call(s, function), width, "uint")
 
-    def _bit_field(self, s: State, name: str, pointer: tuple[Any, int], field: TilingField) -> Int:
-        (key, start), (first, count) = pointer, field.bits
-        parts = [self._field(s, name, (key, start + k), 1, "uint") for k in range(field.size)]
-        whole = T.total(T.mul(part, 1 << 8 * k) for k, part in enumerate(parts) if isinstance(part, (int, Term)))
-        half = (field.kind == "int") << count - 1
-        return T.sub(T.mod(T.add(T.div(whole, 1 << first), half), 1 << count), half)
+    def _member(self, s: State, name: str, pointer: tuple[Any, int], field: TilingField) -> Int | _Bits | None:
+        if not field.bits:
+            return self._field(s, name, pointer, field.size, field.kind)
+        parts: list[Any] = [self._field(s, name, (pointer[0], pointer[1] + k), 1, "uint") for k in range(field.size)]
+        return field.from_bytes(parts)
 
     def _field(self, s: State, name: str, pointer: tuple[Any, int], size: int, kind: str) -> Int | _Bits | None:
         cell = (s.memory.get(pointer[0]) or s.initial(pointer[0])).cells.get(pointer[1])
